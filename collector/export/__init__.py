@@ -1,0 +1,1 @@
+"""Sessions in other tools' formats, and back."""

@@ -1,0 +1,1 @@
+"""Fixation parsing, calibration maths and gaze quality."""

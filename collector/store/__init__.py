@@ -1,0 +1,1 @@
+"""The journal, the session file and its reader."""

@@ -1,0 +1,1 @@
+"""The outside world: streams, clocks, trackers, microphones and speech engines."""

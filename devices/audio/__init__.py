@@ -1,0 +1,1 @@
+"""Sound sources, one to a file. A source yields samples and knows no LSL."""

@@ -1,0 +1,1 @@
+"""Recognisers, the word aligner and the synthetic voice."""

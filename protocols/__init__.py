@@ -1,0 +1,1 @@
+"""What every part agrees on: typed data, with no devices and no windows."""

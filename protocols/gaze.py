@@ -1,0 +1,54 @@
+"""Eye events, and the study's rules for parsing and judging gaze."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from protocols.model import Model
+
+EyeEventKind = Literal["fixation", "saccade", "blink", "lost", "gap"]
+"""A blink is a short loss of the eye, lost a longer one, and a gap a time with no samples."""
+
+
+class EyeEvent(NamedTuple):
+    """In screen pixels, on the clock of the samples. What does not apply is NaN."""
+
+    kind: EyeEventKind
+    start_s: float
+    end_s: float
+    x_px: float
+    """A fixation's mean position, or where a saccade began."""
+    y_px: float
+    end_x_px: float
+    """Where a saccade landed."""
+    end_y_px: float
+    pupil_area: float
+    distance_mm: float
+    amplitude_deg: float
+    peak_speed_deg_per_s: float
+
+
+class ParserSettings(Model):
+    """The study file's `[parser]`."""
+
+    preset: Literal["adaptive", "reflacx"] = "adaptive"
+
+
+class QualityRules(Model):
+    """The study file's `[quality]`. Loss is the union of blinks, lost eyes and device gaps."""
+
+    warn_loss_s: float = Field(default=1.5, gt=0)
+    warn_loss_fraction: float = Field(default=0.10, gt=0, le=1)
+    discard_loss_s: float = Field(default=3.0, gt=0)
+    discard_loss_fraction: float = Field(default=0.15, gt=0, le=1)
+
+
+class GazeQuality(Model):
+    """How well one reading was tracked."""
+
+    verdict: Literal["pass", "warn", "discard"]
+    reasons: tuple[str, ...]
+    loss_fraction: float
+    longest_loss_s: float

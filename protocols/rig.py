@@ -1,0 +1,49 @@
+"""The rig file: this room's screen, tracker, microphone and speech engine."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from protocols.geometry import ScreenGeometry
+from protocols.model import Model
+from protocols.speech import SpeechSettings
+from protocols.tracker import TrackerSettings
+
+
+class ScreenSettings(Model):
+    """The tracked screen. Every degree in a session depends on these lengths."""
+
+    monitor: int = Field(default=1, ge=1)
+    """Which monitor, counting from 1 as `readingroom check` lists them."""
+    width_mm: float = Field(ge=50, le=5000)
+    """Of the lit area."""
+    height_mm: float = Field(ge=50, le=5000)
+    distance_mm: float = Field(ge=150, le=5000)
+    """From the eyes to the screen's centre."""
+    confirmed: bool = False
+    """Set once the three lengths have been measured."""
+
+    def geometry(self, width_px: int, height_px: int) -> ScreenGeometry:
+        return ScreenGeometry(width_px, height_px, self.width_mm, self.height_mm, self.distance_mm)
+
+
+class MicrophoneSettings(Model):
+    driver: Literal["microphone", "file", "synthetic"] = "microphone"
+    device: str | None = None
+    """Part of the input's name, as `readingroom check` lists them. Unset is the default input."""
+    file: Path | None = None
+    """For the `file` driver: the sound that plays from the start of each dictation."""
+    latency_ms: float = Field(default=0, ge=0, le=1000)
+    """The constant delay from mouth to computer, taken off every time stamp."""
+    push_to_talk_key: str | None = None
+    """A key, such as "F13", that must be held to record. Pedals and handsets send keys."""
+
+
+class Rig(Model):
+    screen: ScreenSettings
+    tracker: TrackerSettings
+    microphone: MicrophoneSettings = MicrophoneSettings()
+    speech: SpeechSettings = SpeechSettings()

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+pytest_plugins = ["tests.support.display"]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data, which lies beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the outside data in ../shared")
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI, a test that lacks its data or a program fails. Only `optional` ones may skip."""
+    report = yield
+    strict = os.environ.get("READINGROOM_NO_SKIPS") and not item.get_closest_marker("optional")
+    if strict and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"may not skip in CI: {report.longrepr}"
+    return report

@@ -1,0 +1,37 @@
+"""Real X displays for tests."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+
+import pytest
+
+
+@contextlib.contextmanager
+def x_display(width_px=1920, height_px=1080, depth=24):
+    """Run an Xvfb, and yield the environment of a program that is to use it."""
+    read_end, write_end = os.pipe()
+    screen = ["-screen", "0", f"{width_px}x{height_px}x{depth}"]
+    server = subprocess.Popen(
+        ["Xvfb", "-displayfd", str(write_end), "-nolisten", "tcp", "-noreset", *screen],
+        pass_fds=[write_end],
+        stderr=subprocess.DEVNULL,
+    )
+    os.close(write_end)
+    try:
+        with os.fdopen(read_end) as announcement:
+            number = int(announcement.readline())
+        yield {**os.environ, "DISPLAY": f":{number}", "QT_QPA_PLATFORM": "xcb"}
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@pytest.fixture
+def xvfb():
+    """A function that starts a display of a given size and returns its environment."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    with contextlib.ExitStack() as displays:
+        yield lambda *size, **options: displays.enter_context(x_display(*size, **options))

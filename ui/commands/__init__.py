@@ -1,0 +1,1 @@
+"""One module to a command. See `ui.cli` for what a module provides."""

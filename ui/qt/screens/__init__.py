@@ -1,0 +1,1 @@
+"""The reader's screens, one to a kind of step."""
