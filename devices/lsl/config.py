@@ -1,0 +1,26 @@
+"""liblsl's settings, which hold for a whole process, and its clock."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pylsl
+
+
+def configure(peers: Sequence[str] = (), shared: bool = False) -> None:
+    """Keep discovery on this machine, apart from `peers`. `shared` lets other hosts find us.
+
+    Call this before any other use of LSL in a process: liblsl ignores it afterwards.
+    """
+    discovery = (
+        "ResolveScope = link" if shared else "ResolveScope = machine\nListenAddress = 127.0.0.1"
+    )
+    pylsl.set_config_content(
+        f"[ports]\nIPv6 = disable\n[multicast]\n{discovery}\n"
+        f"[lab]\nKnownPeers = {{{', '.join(['127.0.0.1', *peers])}}}\n[log]\nlevel = -2\n"
+    )
+
+
+def now_s() -> float:
+    """The session's one clock. It is monotonic, so a change of the wall clock does nothing."""
+    return float(pylsl.local_clock())

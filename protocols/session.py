@@ -1,0 +1,84 @@
+"""What a session and its readings say of themselves."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from protocols.events import Outcome
+from protocols.gaze import GazeQuality
+from protocols.geometry import Rect, ScreenGeometry
+from protocols.model import Model
+from protocols.rig import Rig
+from protocols.samples import Eye
+from protocols.study import Study
+from protocols.view import ImageRecord
+from protocols.worklist import Trial
+
+
+class SessionInfo(Model):
+    id: str
+    """Also the stem of its file."""
+    reader: str
+    started_at: datetime
+    started_s: float
+    """The same moment on the session's clock."""
+    study: Study
+    rig: Rig | None
+    """None in a session that was imported."""
+    screen: ScreenGeometry
+    image_root: str
+    """From the session file's folder."""
+    software: dict[str, str]
+    simulated: tuple[str, ...] = ()
+    """Which of "gaze", "voice" and "reader" were not real."""
+    reading_serials: tuple[int, int] = (0, 0)
+    """The range that the six digits of its readings' ids are taken from."""
+
+
+class Ellipse(Model):
+    """One item of the answer to an `ellipses` step."""
+
+    image: str = "image"
+    rect_px: Rect
+    labels: tuple[str, ...] = ()
+    certainty: int = 0
+
+
+class ReadingInfo(Model):
+    """One attempt by one reader at one case."""
+
+    id: str
+    number: int
+    """Its place in the session, from 1."""
+    trial: Trial
+    images: tuple[ImageRecord, ...]
+    outcome: Outcome
+    seen_before: bool = False
+    zero_s: float
+    """The first frame that showed its image, on the session's clock. Its tables count from here."""
+    duration_s: float
+    """To the end of the last step that tracks gaze."""
+    calibration_id: str | None = None
+    eyes: tuple[Eye, ...] = ()
+    pupil_baseline: float | None = None
+    """What `pupil_area_normalized` was divided by."""
+    quality: GazeQuality | None = None
+    labels: tuple[str, ...] = ()
+    other_texts: tuple[str, ...] = ()
+    answers: dict[str, JsonValue] = {}  # noqa: RUF012
+    """The last answer to each step, by the step's name."""
+    sound_missing_s: float = 0.0
+    """How much of the sound is zeros in place of what a failed microphone did not give."""
+    words_missing: bool = False
+    """There is sound, but no recogniser could be run on it."""
+
+    @property
+    def discard_reason(self) -> str:
+        """Why its gaze is not to be used, or "" if it is."""
+        if self.outcome != "finished":
+            return "redone" if self.outcome == "redo" else "interrupted"
+        if self.quality and self.quality.verdict == "discard":
+            return " ".join(self.quality.reasons)
+        return ""

@@ -1,0 +1,68 @@
+"""What travels between a session's processes. Each process has one stream of packets."""
+
+from __future__ import annotations
+
+import struct
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from protocols.samples import RAW_GAZE, RawGaze, Sound
+
+Role = Literal["supervisor", "recorder", "tracker", "microphone", "parser", "speech", "viewer"]
+
+GAZE_KIND = "gaze"
+SOUND_KIND = "sound"
+SOUND_RATE_HZ = 48_000
+
+STAMPED_GAZE = np.dtype([("time_s", "<f8"), *RAW_GAZE.descr])
+"""Raw gaze, with each sample's time on the session's clock."""
+
+
+class Packet(NamedTuple):
+    source: str
+    """One run of one process, such as "tracker-2"."""
+    number: int
+    """Counts from 0 in each source, so that a loss cannot go unseen."""
+    time_s: float
+    """When its contents reached the sender. It never falls within a source."""
+    kind: str
+    """`GAZE_KIND`, `SOUND_KIND`, or the kind of the event that it holds as JSON."""
+    payload: bytes
+
+
+def stamp_gaze(raw: RawGaze, time_s: np.typing.ArrayLike) -> RawGaze:
+    stamped = np.empty(len(raw), STAMPED_GAZE)
+    stamped["time_s"] = time_s
+    for name in RAW_GAZE.names or ():
+        stamped[name] = raw[name]
+    return stamped
+
+
+def unpack_gaze(payload: bytes) -> RawGaze:
+    return np.frombuffer(payload, STAMPED_GAZE)
+
+
+_BLOCK_HEAD = struct.Struct("<24sqq?")
+
+
+class SoundBlock(NamedTuple):
+    """Outside a dictation a block holds no sound, and only ticks the microphone's clock."""
+
+    reading_id: str
+    position: int
+    """Of the block's first sample within the dictation."""
+    captured: int
+    """Samples that the microphone has given so far. The block's sound ends there."""
+    last: bool
+    sound: Sound
+
+    def pack(self) -> bytes:
+        head = _BLOCK_HEAD.pack(self.reading_id.encode(), self.position, self.captured, self.last)
+        return head + self.sound.astype("<i2").tobytes()
+
+    @classmethod
+    def unpack(cls, payload: bytes) -> SoundBlock:
+        reading_id, position, captured, last = _BLOCK_HEAD.unpack_from(payload)
+        sound = np.frombuffer(payload, "<i2", offset=_BLOCK_HEAD.size)
+        return cls(reading_id.rstrip(b"\0").decode(), position, captured, last, sound)
