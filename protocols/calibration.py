@@ -20,6 +20,18 @@ class CalibrationRules(Model):
     max_drift_deg: float = Field(default=1.0, gt=0)
 
 
+class Correction(Model):
+    """What to add to one eye's position, as a polynomial of that position.
+
+    The position is first scaled so that the screen runs from −1 to 1 on each axis. The weights go
+    with 1, x, y, xy, x² and y², and those left off the end are zero.
+    """
+
+    screen_px: tuple[int, int]
+    x_weights_px: tuple[float, ...]
+    y_weights_px: tuple[float, ...]
+
+
 class Calibration(Model):
     """One attempt, with its validation."""
 
@@ -29,6 +41,10 @@ class Calibration(Model):
     """The eyes to use while it applies."""
     mean_error_deg: float
     max_error_deg: float
+    corrections: dict[Eye, Correction] = {}
+    """Ours, for a tracker that does not calibrate itself."""
+    tracker_data_base64: str | None = None
+    """The tracker's own calibration, to restore it."""
 
 
 class Drift(Model):

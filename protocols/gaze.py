@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import nan
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -52,3 +53,13 @@ class GazeQuality(Model):
     reasons: tuple[str, ...]
     loss_fraction: float
     longest_loss_s: float
+    rate_hz: float = nan
+    """Measured, leaving out the gaps. Here and below, what cannot be measured is NaN."""
+    gap_count: int = 0
+    gap_s: float = 0
+    blink_count: int = 0
+    precision_rms_deg: float = nan
+    """From sample to sample: the median over fixations."""
+    off_screen_fraction: float = nan
+    """Of the samples that have a position."""
+    median_distance_mm: float = nan
