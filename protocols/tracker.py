@@ -7,6 +7,9 @@ from pydantic import ConfigDict, Field
 from protocols.model import Model
 from protocols.samples import Eye
 
+MAX_RATE_HZ = 10_000
+"""Five times the fastest tracker on sale. A device or file that claims more is refused."""
+
 
 class TrackerSettings(Model):
     """Any other key is an option of the driver, which checks it."""
@@ -23,7 +26,7 @@ class TrackerInfo(Model):
 
     driver: str
     model: str
-    rate_hz: float
+    rate_hz: float = Field(gt=0, le=MAX_RATE_HZ)
     eyes: tuple[Eye, ...]
     combined: bool = False
     """The tracker gives one position for both eyes, which is kept in the left eye's columns."""
@@ -33,3 +36,9 @@ class TrackerInfo(Model):
     display_area_mm: tuple[float, float] | None = None
     """Width and height of the screen as the tracker was told, where it knows."""
     calibrates_itself: bool = False
+    redoes_points: bool = False
+    """Its own calibration can take some targets again and keep the others."""
+    restores_calibration: bool = False
+    """It can go back to an earlier calibration of its own."""
+    follows_pointer: bool = False
+    """The viewer must pass every move of the pointer to `attend`."""

@@ -1,0 +1,203 @@
+"""EyeLink recordings, as the ASC text that SR Research's edf2asc writes."""
+
+from __future__ import annotations
+
+import math
+import re
+from array import array
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from devices.recordings.fill import believable, disc_area, fill_eye, numbered_samples
+from devices.recordings.lines import numbered_lines
+from devices.recordings.recording import (
+    Block,
+    Message,
+    Recording,
+    VendorEvent,
+    checked_rate_hz,
+    measured_rate_hz,
+    vendor_event,
+)
+from protocols.errors import UserError
+from protocols.gaze import EyeEventKind
+from protocols.geometry import Rect
+from protocols.mistakes import quoted
+from protocols.samples import EYES, Eye, RawGaze
+
+_EYE_BY_LETTER: dict[str, Eye] = {"L": "left", "R": "right"}
+_EVENTS: dict[str, tuple[EyeEventKind, tuple[str, ...]]] = {
+    "EFIX": ("fixation", ("x_px", "y_px", "pupil_area")),
+    "ESACC": (
+        "saccade",
+        ("x_px", "y_px", "end_x_px", "end_y_px", "amplitude_deg", "peak_speed_deg_per_s"),
+    ),
+    "EBLINK": ("blink", ()),
+}
+_HEAD_FLAGS = 13
+"""In remote mode a sample ends with the forehead target's x, y, distance and this many flags."""
+_DELAYED_MESSAGE = re.compile(r"(-?\d{1,6})\s+(\S.*)")
+
+
+def read_asc(path: Path) -> Recording:
+    """Each START begins a block, which is named by the TRIALID message before it."""
+    parser = _Parser(path)
+    for number, line in numbered_lines(path):
+        try:
+            parser.take(line)
+        except (ValueError, LookupError):
+            raise UserError(
+                f"{path}, line {number}: cannot read {quoted(line.strip())}. "
+                "Convert the EDF file again with edf2asc, with both samples and events."
+            ) from None
+    return parser.recording()
+
+
+def _number(word: str) -> float:
+    return math.nan if word == "." else float(word)
+
+
+@dataclass
+class _Trial:
+    name: str
+    eyes: tuple[Eye, ...]
+    pupil_is_diameter: bool = False
+    rate_hz: float | None = None
+    numbers: array[float] = field(default_factory=lambda: array("d"))
+    """For each sample: time, then x, y and pupil of each eye, then distance."""
+
+    def samples(self) -> RawGaze:
+        table = np.frombuffer(self.numbers).reshape(-1, 2 + 3 * len(self.eyes))
+        times_ms = table[:, 0].copy()
+        if self.rate_hz == 2000:
+            # Unless edf2asc is asked for fractions, two samples share each whole millisecond.
+            second_halves = np.flatnonzero(times_ms[1:] == times_ms[:-1]) + 1
+            times_ms[second_halves] += 0.5
+            if second_halves[:1].tolist() == [2]:
+                times_ms[0] += 0.5
+        samples = numbered_samples(times_ms / 1000)
+        for index, eye in enumerate(self.eyes):
+            x, y, pupil = table[:, 1 + 3 * index : 4 + 3 * index].T
+            fill_eye(samples, eye, x, y, disc_area(pupil) if self.pupil_is_diameter else pupil)
+        samples["distance_mm"] = np.where(table[:, -1] > 0, believable(table[:, -1]), np.nan)
+        return samples
+
+
+class _Parser:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._trials: list[_Trial] = []
+        self._recording = False
+        self._next_name = ""
+        self._frames: dict[str, Rect] = {}
+        self._frames_used: set[Rect | None] = set()
+        self._events: list[VendorEvent] = []
+        self._messages: list[Message] = []
+
+    def take(self, line: str) -> None:
+        words = line.split()
+        if not words or line[0].isspace():
+            return
+        if line[0].isdigit():
+            # Between blocks, such a line is the rest of a message of several lines.
+            if self._recording:
+                self._sample(words)
+        elif words[0] == "MSG":
+            self._message(*line.strip().split(maxsplit=2)[1:])
+        elif words[0] in _EVENTS:
+            self._event(words)
+        elif words[0] == "START":
+            eyes = tuple(eye for eye in EYES if eye.upper() in words)
+            if not eyes:
+                raise ValueError
+            self._trials.append(_Trial(self._next_name, eyes))
+            self._recording, self._next_name = True, ""
+        elif words[0] == "END":
+            self._recording = False
+        elif self._recording:
+            self._setting(words)
+
+    def recording(self) -> Recording:
+        trials = [trial for trial in self._trials if trial.numbers]
+        if not trials:
+            raise UserError(
+                f"{self._path}: no samples between START and END lines. "
+                "Convert the EDF file again with edf2asc, with both samples and events."
+            )
+        rates_hz = {trial.rate_hz for trial in trials}
+        if len(rates_hz) > 1 or len(self._frames_used) > 1:
+            raise UserError(
+                f"{self._path}: the sample rate or the screen's size changes between blocks. "
+                "Split the file where it does."
+            )
+        parts = [trial.samples() for trial in trials]
+        samples = np.concatenate(parts)
+        samples["counter"] = np.arange(len(samples))
+        stops = np.cumsum([len(part) for part in parts]).tolist()
+        return Recording(
+            "an EyeLink recording",
+            samples,
+            self._frames_used.pop(),
+            rates_hz.pop() or measured_rate_hz(samples["device_time_s"], self._path),
+            tuple(eye for eye in EYES if any(eye in trial.eyes for trial in trials)),
+            tuple(map(Block, [0, *stops], stops, [trial.name for trial in trials])),
+            events=tuple(self._events),
+            messages=tuple(self._messages),
+        )
+
+    def _sample(self, words: list[str]) -> None:
+        trial = self._trials[-1]
+        width = 1 + 3 * len(trial.eyes)
+        if len(words) < width or not float(words[0]) < 1e13:
+            raise ValueError
+        if not trial.numbers:
+            self._frames_used.add(
+                self._frames.get("GAZE_COORDS") or self._frames.get("DISPLAY_COORDS")
+            )
+        trial.numbers.extend(map(_number, words[:width]))
+        # A block may announce the target's columns and not have them, so look at the line itself.
+        has_target = len(words) >= width + 4 and len(words[-1]) >= _HEAD_FLAGS
+        trial.numbers.append(_number(words[-2]) if has_target else math.nan)
+
+    def _setting(self, words: list[str]) -> None:
+        trial = self._trials[-1]
+        if words[0] == "PUPIL":
+            trial.pupil_is_diameter = words[1] == "DIAMETER"
+        elif words[0] == "PRESCALER" and float(words[1]) != 1:
+            raise ValueError
+        elif words[0] == "SAMPLES":
+            if words[1] != "GAZE":
+                raise UserError(
+                    f"{self._path}: its samples are {quoted(words[1])}, not positions on the "
+                    "screen. Convert the EDF file again with edf2asc -sg."
+                )
+            if "RATE" in words:
+                trial.rate_hz = checked_rate_hz(float(words[words.index("RATE") + 1]), self._path)
+
+    def _message(self, time_ms: str = "", text: str = "") -> None:
+        # By Data Viewer's convention, a leading number says how late the message was written.
+        late_ms = 0
+        if delayed := _DELAYED_MESSAGE.fullmatch(text):
+            late_ms, text = int(delayed[1]), delayed[2]
+        self._messages.append(Message((float(time_ms) - late_ms) / 1000, text))
+        key, *values = text.replace("=", " ").replace(",", " ").split() or [""]
+        if key == "TRIALID":
+            self._next_name = text.removeprefix(key).strip()
+        elif key in ("GAZE_COORDS", "DISPLAY_COORDS"):
+            left, top, right, bottom = map(float, values[:4])
+            # These should name the last pixel, but many scripts give the size. Sizes are even.
+            width, height = right - left, bottom - top
+            if not (1 <= width < 1e5 and 1 <= height < 1e5):
+                raise ValueError
+            self._frames[key] = Rect(left, top, right + width % 2, bottom + height % 2)
+
+    def _event(self, words: list[str]) -> None:
+        kind, names = _EVENTS[words[0]]
+        known = dict(zip(names, map(_number, words[5 : 5 + len(names)]), strict=True))
+        if "pupil_area" in known and self._trials[-1].pupil_is_diameter:
+            known["pupil_area"] = float(disc_area(known["pupil_area"]))
+        start_s, end_s = _number(words[2]) / 1000, _number(words[3]) / 1000
+        eye = _EYE_BY_LETTER[words[1]]
+        self._events.append(vendor_event(eye, kind, start_s=start_s, end_s=end_s, **known))

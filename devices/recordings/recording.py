@@ -1,0 +1,102 @@
+"""What every reader of a gaze file gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from protocols.errors import UserError
+from protocols.gaze import EyeEvent, EyeEventKind
+from protocols.geometry import Floats, Rect, map_points
+from protocols.samples import EYES, Eye, RawGaze
+from protocols.tracker import MAX_RATE_HZ
+
+WHOLE_SCREEN = Rect(0, 0, 1, 1)
+"""The frame of positions that are fractions of the screen, from its top left."""
+MIN_RATE_HZ = 5
+
+
+class Block(NamedTuple):
+    """A trial or another unbroken stretch of recording: `samples[first:stop]`, never empty."""
+
+    first: int
+    stop: int
+    name: str = ""
+
+
+class Message(NamedTuple):
+    time_s: float
+    text: str
+
+
+class VendorEvent(NamedTuple):
+    """What the vendor's own software found, in the samples' frame and on their clock."""
+
+    eye: Eye
+    event: EyeEvent
+
+
+@dataclass(frozen=True)
+class Recording:
+    format: str
+    samples: RawGaze
+    """On the file's own clock, which may start again with each block."""
+    frame: Rect | None
+    """The screen in the positions' units: its pixels, or WHOLE_SCREEN. None is pixels of a screen
+    whose size the file does not give."""
+    rate_hz: float
+    eyes: tuple[Eye, ...]
+    blocks: tuple[Block, ...]
+    combined: bool = False
+    pupil_units: str = "arbitrary"
+    events: tuple[VendorEvent, ...] = ()
+    messages: tuple[Message, ...] = ()
+
+    def samples_on(self, screen_px: Rect) -> RawGaze:
+        """A copy of the samples, with the frame stretched onto a screen."""
+        return stretched(self.samples, self.frame or screen_px, screen_px)
+
+
+def blocks_of(labels: Floats) -> tuple[Block, ...]:
+    """A block for each run of one number."""
+    edges = [0, *(np.flatnonzero(np.diff(np.nan_to_num(labels))) + 1).tolist(), len(labels)]
+    return tuple(Block(first, stop, f"{labels[first]:g}") for first, stop in pairwise(edges))
+
+
+def vendor_event(eye: Eye, kind: EyeEventKind, **known: float) -> VendorEvent:
+    unknown = dict.fromkeys(EyeEvent._fields[1:], np.nan)
+    return VendorEvent(eye, EyeEvent(kind, **(unknown | known)))
+
+
+def stretched(samples: RawGaze, source: Rect, target: Rect) -> RawGaze:
+    samples = samples.copy()
+    for eye in EYES:
+        x, y = f"{eye}_x_px", f"{eye}_y_px"
+        points = np.column_stack([samples[x], samples[y]])
+        samples[x], samples[y] = map_points(points, source, target).T
+    return samples
+
+
+def checked_rate_hz(rate_hz: float, source: Path | str) -> float:
+    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise UserError(
+            f"{source}: {rate_hz:g} samples a second is outside the limits of {MIN_RATE_HZ} to "
+            f"{MAX_RATE_HZ:,}. Check the rate and the unit of the time stamps."
+        )
+    return rate_hz
+
+
+def measured_rate_hz(times_s: Floats, source: Path | str) -> float:
+    """The mean rate, leaving out pauses and restarts of the clock."""
+    if not np.isfinite(times_s).all():
+        sample = np.isfinite(times_s).argmin() + 1
+        raise UserError(f"{source}: sample {sample} has no time. Remove it, or export again.")
+    steps_s = np.diff(times_s.clip(-1e18, 1e18))
+    if not (steps_s > 0).any():
+        raise UserError(f"{source}: there are no two samples in order of time. Export it again.")
+    usual = (steps_s >= 0) & (steps_s <= 5 * np.median(steps_s[steps_s > 0]))
+    return checked_rate_hz(round(1 / max(float(steps_s[usual].mean()), 1e-12), 1), source)

@@ -1,0 +1,100 @@
+"""What every tracker driver offers. A driver yields samples and knows nothing of our streams."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, ValidationInfo
+
+from protocols.errors import UserError
+from protocols.geometry import Rect, ScreenGeometry
+from protocols.model import Model
+from protocols.samples import RawGaze
+from protocols.tracker import TrackerInfo
+
+Targets = Sequence[tuple[float, float]]
+
+
+def _from_rig_folder(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""), path.expanduser())
+
+
+RigPath = Annotated[Path, AfterValidator(_from_rig_folder)]
+"""The type of an option that names a file. A relative path starts at the rig file's folder."""
+
+
+class Stage(Protocol):
+    """Our calibration window, as a driver sees it. Both calls raise if the reader cancels."""
+
+    def show(self, x_px: float, y_px: float) -> None:
+        """Return once the target is on the screen."""
+
+    def settle(self) -> None:
+        """Return once the eye should be on the target."""
+
+
+class Marker(NamedTuple):
+    """A grey picture that must be on the screen at all times, stretched with no smoothing."""
+
+    rect_px: Rect
+    picture: NDArray[np.uint8]
+
+
+class Tracker(ABC):
+    """Making one opens nothing. Whatever a user can put right is raised as a UserError."""
+
+    Options: ClassVar[type[Model]] = Model
+    """The keys that the driver takes in the rig file's `[tracker]`."""
+
+    def __init__(self, options: Any, screen: ScreenGeometry) -> None:
+        self.options = options
+        self.screen = screen
+
+    @abstractmethod
+    def open(self) -> TrackerInfo:
+        """Connect and start the samples."""
+
+    @abstractmethod
+    def read(self) -> RawGaze:
+        """Whatever has arrived, each sample once and in order. It never blocks."""
+
+    def close(self) -> None:
+        """Let the device go. Safe to call twice, and after `open` or `read` has failed."""
+        return
+
+    def save_native_recording(self, stem: Path) -> None:
+        """Before `close`: fetch the tracker's own file, if it keeps one, to `stem` + its suffix."""
+        return
+
+    def markers(self) -> list[Marker]:
+        """What the tracker needs to see on the screen. It works without `open`."""
+        return []
+
+    def calibrate(self, targets_px: Targets, stage: Stage, keep_others: bool = False) -> bytes:
+        """Run the tracker's own calibration, and return what it says of the result.
+
+        It blocks, while another thread goes on calling `read`. With `keep_others`, where
+        `TrackerInfo.redoes_points`, these targets replace their earlier data and the rest stay.
+        """
+        raise UserError("This tracker has no calibration of its own.")
+
+    def restore_calibration(self, blob: bytes) -> None:
+        """Go back to a result of `calibrate`, where `TrackerInfo.restores_calibration`."""
+        raise UserError("This tracker cannot go back to an earlier calibration. Calibrate again.")
+
+    def attend(self, x_px: float, y_px: float, hold: bool = True) -> None:
+        """Tell a stand-in where to look: until `release` if `hold`, else for one fixation."""
+        return
+
+    def release(self) -> None:
+        """Let a stand-in's gaze wander again."""
+        return
+
+    def act(self, name: str, **arguments: Any) -> None:
+        """Plant a fault in a stand-in."""
+        return
