@@ -33,3 +33,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
         return f'Did you mean "{known[nearest]}"?'
     names = list(known.values())
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -24,3 +24,5 @@ class Trial(Model):
     condition: str = ""
     practice: bool = False
     break_before: bool = False
+    repeat_of: str = ""
+    """The key of the earlier trial of this case, from which a washout must pass."""

@@ -1,0 +1,37 @@
+"""What a source of images gives, and the worklist written from it."""
+
+from __future__ import annotations
+
+import csv
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from protocols.tables import as_text
+
+
+@dataclass(frozen=True)
+class Listing:
+    root: Path
+    rows: list[dict[str, str]]
+    """Each has an `id`, and an `image` from the root."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out, and why."""
+
+
+def worklist_bytes(rows: list[dict[str, str]]) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    writer.writerow(map(as_text, columns))
+    writer.writerows([_cell(column, row.get(column, "")) for column in columns] for row in rows)
+    text = out.getvalue()
+    # Excel needs the byte-order mark to show accents.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _cell(column: str, text: str) -> str:
+    """A path must still lead to its file, so it is kept from being a formula in another way."""
+    if column.startswith("image") and (as_text(text) != text or text != text.lstrip()):
+        return f"./{text}"
+    return str(as_text(text))

@@ -1,0 +1,59 @@
+"""Making a study's folder from a preset and a source of images."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import tomlkit
+
+from collector.sources.folder import list_folder
+from collector.sources.listing import Listing, worklist_bytes
+from collector.sources.mimic import is_mimic, list_mimic
+from protocols.errors import UserError
+from protocols.load import RIG_FILE, STUDY_FILE, path_from
+from protocols.presets import DEFAULT_PRESET, preset_text, template_text
+
+WORKLIST_FILE = "worklist.csv"
+
+
+def init_study(folder: Path, images: Path, preset: str = DEFAULT_PRESET) -> Listing:
+    """Write study.toml, worklist.csv and, unless the folder has one, rig.toml. Never overwrites."""
+    text = preset_text(preset)
+    for name in (STUDY_FILE, WORKLIST_FILE):
+        if os.path.lexists(folder / name):
+            raise UserError(f"{folder / name} already exists, and is kept. Choose another folder.")
+    listing = _list_images(images)
+    files = {
+        WORKLIST_FILE: worklist_bytes(listing.rows),
+        STUDY_FILE: _study_text(text, folder.resolve(), listing.root).encode(),
+    }
+    if not os.path.lexists(folder / RIG_FILE):
+        files[RIG_FILE] = template_text("rig").encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        with (folder / name).open("xb") as file:
+            file.write(content)
+    return listing
+
+
+def _list_images(images: Path) -> Listing:
+    if not images.exists():
+        raise UserError(f"{images}: there is no such folder. Give the one that holds the images.")
+    # A link to one file keeps its own name, which is the case's id.
+    path = images.resolve() if images.is_dir() else images.parent.resolve() / images.name
+    listing = list_mimic(path) if is_mimic(path) else list_folder(path)
+    if not listing.rows:
+        found_none = f"{images}: no DICOM, PNG or JPEG image to read. Give the folder with them."
+        raise UserError("\n".join([found_none, *listing.notes]))
+    return listing
+
+
+def _study_text(preset: str, folder: Path, image_root: Path) -> str:
+    study = tomlkit.parse(preset)
+    study["name"] = folder.name
+    # Images near the study are likely to move with it, and those elsewhere to stay.
+    near = image_root.parts[:2] == folder.parts[:2]
+    study["image_root"] = path_from(folder, image_root) if near else image_root.as_posix()
+    hints = [template_text(table) for table in ("sampling", "assignment") if table not in study]
+    return "\n".join([study.as_string(), *hints])

@@ -1,0 +1,41 @@
+"""Make a study from a folder of images.
+
+Writes a commented study.toml and rig.toml, and a worklist.csv. It never overwrites a file.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from protocols.presets import DEFAULT_PRESET, preset_names
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the new study's folder")
+    parser.add_argument(
+        "--images",
+        type=Path,
+        required=True,
+        metavar="PATH",
+        help="a folder tree, a copy of MIMIC-CXR, a DICOMDIR or one image",
+    )
+    parser.add_argument(
+        "--preset",
+        default=DEFAULT_PRESET,
+        metavar="NAME",
+        help=f"{', '.join(preset_names())} (default: {DEFAULT_PRESET})",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from collector.sources.new_study import init_study
+    from protocols.load import RIG_FILE
+    from protocols.mistakes import counted
+
+    listing = init_study(args.folder, args.images, args.preset)
+    print(f"Made a {args.preset} study of {counted(len(listing.rows), 'case')} in {args.folder}.")
+    for note in listing.notes:
+        print(note)
+    print(f"Next, name the tracker and confirm the screen's size in {args.folder / RIG_FILE}.")
+    print(f"Then run: readingroom check {args.folder}")
