@@ -1,0 +1,85 @@
+"""Decoding ahead of need.
+
+The DICOM decoders hold Python's lock for as long as they work, so a thread would freeze the
+window. They run in a process of their own, where a crash on a bad file costs only that file.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from collector.images.image import Image
+from protocols.errors import UserError
+
+
+class ImageLoader:
+    """Loads images in the order asked for, and keeps the `keep` that were asked for last."""
+
+    def __init__(self, keep: int = 8) -> None:
+        self._keep = keep
+        self._futures: dict[Path, Future[Image]] = {}
+        self._thread = ThreadPoolExecutor(1, "image-loader")
+        self._closed = False
+        self._decoder = _start_decoder()
+
+    def request(self, path: Path) -> Future[Image]:
+        """Returns at once. A bad file gives a `UserError`, and is tried anew when next asked."""
+        future = self._futures.pop(path, None)
+        if future is None or future.cancelled() or (future.done() and future.exception()):
+            future = self._thread.submit(self._load, path)
+        self._futures[path] = future
+        if len(self._futures) > self._keep:
+            del self._futures[next(iter(self._futures))]
+        return future
+
+    def close(self) -> None:
+        self._closed = True
+        self._decoder.kill()
+        self._thread.shutdown(cancel_futures=True)
+        self._stop_decoder()
+        self._futures.clear()
+
+    def _load(self, path: Path) -> Image:
+        # The second try is for a decoder that was ended from outside.
+        for _ in range(2):
+            if self._closed:
+                break
+            requests, answers = self._decoder.stdin, self._decoder.stdout
+            assert requests is not None
+            assert answers is not None
+            try:
+                pickle.dump(path, requests)
+                requests.flush()
+                # Arrays are read from the pipe straight into place, without Python's lock.
+                answer: Image | UserError = pickle.load(answers)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self._stop_decoder()
+                if not self._closed:
+                    self._decoder = _start_decoder()
+                continue
+            if isinstance(answer, UserError):
+                raise answer
+            return answer
+        raise UserError(f"{path}: the decoder stopped on this image. Export it uncompressed.")
+
+    def _stop_decoder(self) -> None:
+        with contextlib.suppress(OSError), self._decoder as decoder:
+            decoder.kill()
+
+
+def _start_decoder() -> subprocess.Popen[bytes]:
+    # It finds its modules where this process does, whatever the current folder holds.
+    start = (
+        f"import sys; sys.path[:] = {sys.path!r}; import collector.images.decoder as d; d.serve()"
+    )
+    return subprocess.Popen(
+        [sys.executable, "-c", start],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )

@@ -1,0 +1,47 @@
+"""The process behind `ImageLoader`.
+
+Takes: pickled paths on standard input. Emits: a pickled `Image` or `UserError` for each.
+It ends when its input closes, which the death of its parent also does.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import psutil
+
+from collector.images.load import load_image
+from protocols.errors import UserError
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
+    # Whatever a decoder prints must not land among the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    paths: queue.SimpleQueue[Path] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(paths,), daemon=True).start()
+    while True:
+        try:
+            pickle.dump(load_image(paths.get()), answers, protocol=5)
+        except UserError as error:
+            pickle.dump(error, answers)
+        answers.flush()
+
+
+def _listen(paths: queue.SimpleQueue[Path]) -> None:
+    try:
+        while True:
+            paths.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)

@@ -1,0 +1,116 @@
+"""An image in memory: pixels at full depth and how to show them, and nothing about a patient."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from protocols.geometry import Rect
+from protocols.view import Window
+
+Codes = NDArray[np.uint16]
+"""Shape (frames, channels, rows, columns), with one channel or red, green and blue.
+
+Codes count from 0 for the darkest possible value, whatever the file's sign and polarity.
+"""
+
+FULL_RANGE = Window(0.5, 1.0)
+_SMALLEST_LEVEL_PX = 256
+
+
+class Preset(NamedTuple):
+    name: str
+    window: Window
+    voi_lut: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Display:
+    """What a file says about showing its pixels."""
+
+    max_code: int
+    """`x` of `Window` is a code over this."""
+    presets: tuple[Preset, ...] = (Preset("Full range", FULL_RANGE),)
+    """The first is the one that the image opens with."""
+    curve: NDArray[np.float64] | None = None
+    """The image's own brightness, 0 to 1, for each code. The first preset is its nearest line."""
+    spacing_mm: tuple[float, float] | None = None
+    """A pixel's width and height."""
+    spacing_at_detector: bool = False
+    """Lengths are those of the shadow, which is larger than the anatomy."""
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height."""
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    levels: tuple[Codes, ...]
+    """The pixels, then copies that are each half the size of the last."""
+    display: Display
+    sha256: str
+
+    @property
+    def frames(self) -> int:
+        return int(self.levels[0].shape[0])
+
+    @property
+    def colour(self) -> bool:
+        return bool(self.levels[0].shape[1] == 3)
+
+    @property
+    def height_px(self) -> int:
+        return int(self.levels[0].shape[2])
+
+    @property
+    def width_px(self) -> int:
+        return int(self.levels[0].shape[3])
+
+    @property
+    def rect_px(self) -> Rect:
+        return Rect(0, 0, self.width_px, self.height_px)
+
+    @property
+    def aspect(self) -> float:
+        """Width over height as displayed."""
+        return self.width_px * self.display.pixel_aspect / self.height_px
+
+    @property
+    def spacing_mm(self) -> tuple[float, float] | None:
+        return self.display.spacing_mm
+
+    @property
+    def first_window(self) -> Window:
+        return self.display.presets[0].window
+
+    @property
+    def voi_lut(self) -> bool:
+        """Whether the image opens with its own curve."""
+        return self.display.presets[0].voi_lut
+
+
+def build_pyramid(codes: Codes) -> tuple[Codes, ...]:
+    levels = [np.ascontiguousarray(codes)]
+    while max(levels[-1].shape[2:]) > _SMALLEST_LEVEL_PX:
+        levels.append(np.stack([_halve(frame) for frame in levels[-1]]))
+    return tuple(levels)
+
+
+def spanning_window(codes: Codes, max_code: int) -> Window:
+    """From the darkest pixel to the brightest. Eight-bit images are already as meant to be seen."""
+    low, high = int(codes.min()), int(codes.max())
+    if max_code <= 255 or low == high:
+        return FULL_RANGE
+    return Window((low + high) / 2 / max_code, (high - low) / max_code)
+
+
+def _halve(frame: Codes) -> Codes:
+    # An odd side repeats its last pixel, so that every level lines up with the image exactly.
+    _, rows, columns = frame.shape
+    if rows % 2 or columns % 2:
+        frame = np.pad(frame, ((0, 0), (0, rows % 2), (0, columns % 2)), mode="edge")
+    pairs = np.add(frame[:, ::2], frame[:, 1::2], dtype=np.uint32)
+    halved: Codes = ((pairs[..., ::2] + pairs[..., 1::2] + 2) >> 2).astype(np.uint16)
+    return halved
