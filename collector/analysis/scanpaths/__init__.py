@@ -1,0 +1,1 @@
+"""Measures of scanpaths, after the review by Laborde et al. (2026). `registry` lists them."""
