@@ -1,0 +1,113 @@
+"""Finds when known words were said, by forced alignment with PocketSphinx."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pocketsphinx import Decoder
+
+from devices.speech.pronunciation import Pronouncer
+from devices.speech.sound import RATE_HZ, Sound, levelled, to_pcm
+from protocols.speech import Vocabulary
+
+Span = tuple[float, float]
+
+_FRAME_S = 0.01
+_FRAME_OFFSET_S = 0.0
+_PAD_S = 0.1
+_BEAM = 1e-120
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A word to be found."""
+
+    text: str
+    chance: float = 1.0
+    """Below 1, the word may not have been said, and needs that much more evidence."""
+
+
+class Aligner:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.pronouncer = Pronouncer(vocabulary)
+        self._decoder = Decoder(
+            lm=None,
+            dict=None,
+            loglevel="FATAL",
+            bestpath=False,
+            beam=_BEAM,
+            wbeam=_BEAM,
+            pbeam=_BEAM,
+        )
+        self._entries: dict[tuple[str, int], str] = {}
+
+    def align(self, slots: Sequence[Slot], sound: Sound) -> list[Span | None] | None:
+        """Each slot's seconds in the sound, or None for one not said. None if they do not fit."""
+        repeats: dict[str, int] = {}
+        names: dict[str, int] = {}
+        for index, slot in enumerate(slots):
+            repeats[slot.text] = repeats.get(slot.text, 0) + 1
+            if name := self._entry(slot.text, repeats[slot.text]):
+                names[name] = index
+        if not names or not len(sound):
+            return None
+        transitions: list[tuple[int, int, float] | tuple[int, int, float, str]] = []
+        for state, (name, index) in enumerate(names.items()):
+            transitions.append((state, state + 1, slots[index].chance, name))
+        # PocketSphinx follows only one empty transition at a time, so each run gets its own.
+        optional = [slots[index].chance < 1 for index in names.values()]
+        for state in range(len(names)):
+            for skipped, _ in enumerate(itertools.takewhile(bool, optional[state:]), 1):
+                transitions.append((state, state + skipped, 1.0))
+        decoder = self._decoder
+        decoder.add_fsg("words", decoder.create_fsg("words", 0, len(names), transitions))
+        decoder.activate_search("words")
+        decoder.reinit_feat()  # forgets the last sound's noise level
+        decoder.start_utt()
+        decoder.process_raw(to_pcm(_padded(sound)).tobytes(), full_utt=True)
+        decoder.end_utt()
+        spans: list[Span | None] = [None] * len(slots)
+        for segment in decoder.seg() or ():
+            if (found := names.get(segment.word.partition("(")[0])) is not None:
+                frames = np.array([segment.start_frame, segment.end_frame + 1])
+                times_s = frames * _FRAME_S + _FRAME_OFFSET_S - _PAD_S
+                start_s, end_s = np.clip(times_s, 0, len(sound) / RATE_HZ).tolist()
+                spans[found] = start_s, end_s
+        lost = any(spans[index] is None and slots[index].chance == 1 for index in names.values())
+        return None if lost else spans
+
+    def spread(self, slots: Sequence[Slot], span: Span) -> list[Span | None]:
+        """Shares a time out by the words' lengths: the last resort, for words that do not fit."""
+        lengths = [
+            len(ways[0])
+            if slot.chance == 1 and (ways := self.pronouncer.variants(slot.text))
+            else 0
+            for slot in slots
+        ]
+        edges = span[0] + np.cumsum([0, *lengths]) * (span[1] - span[0]) / max(sum(lengths), 1)
+        return [
+            (start_s, end_s) if length else None
+            for length, (start_s, end_s) in zip(
+                lengths, itertools.pairwise(edges.tolist()), strict=True
+            )
+        ]
+
+    def _entry(self, text: str, repeat: int) -> str:
+        """A dictionary name for this use of a word, so that two uses can be told apart."""
+        if (text, repeat) not in self._entries:
+            variants = self.pronouncer.variants(text)
+            name = f"w{len(self._entries)}" if variants else ""
+            for number, phones in enumerate(variants, 1):
+                entry = name if number == 1 else f"{name}({number})"
+                self._decoder.add_word(entry, " ".join(phones), update=False)
+            self._entries[text, repeat] = name
+        return self._entries[text, repeat]
+
+
+def _padded(sound: Sound) -> Sound:
+    """With room at both ends, and faint noise, as the models have never met digital silence."""
+    padded = np.pad(levelled(sound), round(_PAD_S * RATE_HZ))
+    return padded + np.random.default_rng(0).normal(0, 2e-4, len(padded)).astype(np.float32)
