@@ -1,7 +1,10 @@
-"""The parser's compiled state machine. It takes one sample at a time, so chunks cannot matter.
+"""The parser's state machine. It takes one sample at a time, so chunks cannot matter.
 
-Recent samples lie in a ring, as running sums, which makes the mean over any window two look-ups.
-Positions are millimetres from the screen's centre. Indices count samples from the first.
+A fixation ends when the eye has jumped, which is decided `ahead` samples later; its edge is then
+placed by speed. The next begins when the eye has settled. The noise on each axis sets an elliptic
+threshold, as in Engbert and Kliegl (2003), but is estimated as the samples come.
+
+All the compiled code is in this file, because numba's cache notices changes to one file only.
 """
 
 from __future__ import annotations
@@ -12,121 +15,123 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from collector.gaze.sampling import MAX_OFF_SCREEN, longest_step_s
-from collector.gaze.tuning import Tuning
-from protocols.geometry import ScreenGeometry
+from collector.gaze.machine_state import Record
 
-Record = Any
-"""A numpy record, or an array of them, whose fields compiled code reads as attributes."""
+Pair = tuple[float, float]
 
-FIXATION, SACCADE, BLINK, LOST, GAP = range(5)
-_FIXATING, _MOVING, _UNSEEN = range(3)
-_TINY_MM2 = 1e-6
+_FIXATION, _SACCADE, _BLINK, _LOST, _GAP = range(5)  # in the order of EyeEventKind
+_UNSEEN, _MOVING, _FIXATING = range(3)
+_MOST_EVENTS_A_SAMPLE = 8
+_LEAST_NOISE_MM = 0.01  # lets the estimate climb quickly after a spell with no noise
+_MOST_HIDDEN_RATIO = 4.0
 
-_SUMS = ("x", "y", "seen_x", "seen_y", "seen", "pupil", "pupils", "distance", "distances")
-_SLOT = np.dtype([(name, "f8") for name in ("time_s", *_SUMS)])
-"""A sample's time, and sums up to and including it. `x` and `y` hold still through a loss."""
-
-EVENT = np.dtype(
-    [("kind", "i8")]
-    + [(name, "f8") for name in ("start_s", "end_s", "x", "y", "end_x", "end_y")]
-    + [(name, "f8") for name in ("pupil_area", "distance_mm", "peak_deg_per_s")]
-)
-
-_STATE = np.dtype(
-    [(name, "f8") for name in Tuning._fields]
-    + [(name, "f8") for name in ("rate_hz", "longest_step_s", "stated_distance_mm")]
-    + [(name, "f8") for name in ("centre_x_px", "centre_y_px", "mm_per_px_x", "mm_per_px_y")]
-    + [(name, "i8") for name in ("mask", "ahead", "wide", "narrow", "settle", "dropout")]
-    + [(name, "i8") for name in ("newest", "first", "last_seen", "mode", "start", "cursor")]
-    + [(name, "i8") for name in ("calm", "from_fixation", "emitted")]
-    + [(name, "f8") for name in ("x", "y", "mm_per_deg", "distance_mm", "start_s", "loss_start_s")]
-    + [(name, "f8") for name in ("wide_noise", "narrow_noise", "noise_count", "noise_gain")]
-    + [(name, "f8") for name in ("from_x", "from_y", "peak")]
-    + [(f"before_{name}", "f8") for name in _SUMS[2:]]
-)
+# Nothing here allocates, and counting references to the arrays would double the time.
+_compiled: Any = njit(error_model="numpy", _nrt=False, forceinline=True)
+_rare: Any = njit(error_model="numpy", _nrt=False)
 
 
-def new_machine(screen: ScreenGeometry, rate_hz: float, tuning: Tuning) -> tuple[Record, Record]:
-    """The state and the ring."""
-    states = np.zeros(1, _STATE)
-    s = states.view(np.recarray)[0]
-    for name, value in tuning._asdict().items():
-        s[name] = value
-    s.rate_hz, s.longest_step_s = rate_hz, longest_step_s(rate_hz)
-    s.stated_distance_mm = screen.distance_mm
-    s.mm_per_deg = math.radians(screen.distance_mm)
-    s.centre_x_px, s.centre_y_px = screen.rect_px.centre
-    s.mm_per_px_x, s.mm_per_px_y = screen.mm_per_px
-    s.wide = max(2, round(tuning.position_window_s * rate_hz))
-    s.narrow = max(1, round(tuning.speed_window_s * rate_hz))
-    s.ahead = max(s.wide + 2, round(tuning.look_ahead_s * rate_hz))
-    s.settle = max(1, round(tuning.settle_s * rate_hz))
-    s.dropout = int(tuning.max_dropout_s * rate_hz)
-    s.noise_gain = 4 / (tuning.noise_memory_s * rate_hz)
-    s.mask = 2 ** int(4 * (s.ahead + s.wide + s.settle)).bit_length() - 1
-    s.mode, s.first, s.loss_start_s = _UNSEEN, 1, math.nan
-    return states, np.zeros(s.mask + 1, _SLOT)
+@_compiled
+def _size(s: Record, shift_mm: Pair, deg: float, noises: float) -> Any:
+    """A shift's squared length, where 1 is on the threshold's ellipse."""
+    x = shift_mm[0] / max(deg * s.mm_per_deg_x, noises * s.noise_x)
+    y = shift_mm[1] / max(deg * s.mm_per_deg_y, noises * s.noise_y)
+    return x * x + y * y
 
 
-_inner = njit(cache=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+@_compiled
+def _step_mm(s: Record, ring: Record, i: int, width: int) -> Pair:
+    """From the mean of `width` samples up to i, to the mean of as many after it."""
+    a, b, c = ring[(i - width) & s.mask], ring[i & s.mask], ring[(i + width) & s.mask]
+    return (
+        (c.held_x - 2 * b.held_x + a.held_x) / width,
+        (c.held_y - 2 * b.held_y + a.held_y) / width,
+    )
 
 
-@_inner
-def _shift2(s: Record, ring: Record, a: int, b: int, c: int, d: int) -> Any:
-    """The squared distance between the mean positions of samples a+1 to b and c+1 to d."""
-    p, q, u, v = ring[a & s.mask], ring[b & s.mask], ring[c & s.mask], ring[d & s.mask]
-    early, late = 1 / (b - a), 1 / (d - c)
-    dx = (v.x - u.x) * late - (q.x - p.x) * early
-    dy = (v.y - u.y) * late - (q.y - p.y) * early
-    return dx * dx + dy * dy
+@_compiled
+def _mean_mm(before: Record, last: Record) -> Pair:
+    seen = last.seen - before.seen
+    return (last.x - before.x) / seen, (last.y - before.y) / seen
 
 
-@_inner
-def _step2(s: Record, ring: Record, i: int, width: int) -> Any:
-    """The squared step between the means of `width` samples up to i and after i."""
-    p, q, u = ring[(i - width) & s.mask], ring[i & s.mask], ring[(i + width) & s.mask]
-    dx, dy = u.x - 2 * q.x + p.x, u.y - 2 * q.y + p.y
-    return (dx * dx + dy * dy) * (1 / (width * width))
-
-
-@_inner
-def _speed2(s: Record, ring: Record, i: int) -> Any:
-    """The squared step at the narrow scale, with narrower means where the samples run out."""
+@_rare
+def _speed_size(s: Record, ring: Record, i: int, deg_per_s: float, noises: float) -> Any:
+    """The speed between samples i and i+1, as `_size`. Windows shrink where samples run out."""
     width = min(s.narrow, i - s.first + 1, s.newest - i)
-    if width == s.narrow:
-        return _step2(s, ring, i, s.narrow)
-    return _step2(s, ring, i, width) * s.narrow / width if width > 0 else 0.0
+    if width < 1:
+        return 0.0
+    size = _size(s, _step_mm(s, ring, i, width), deg_per_s * s.narrow / s.rate_hz, noises)
+    if s.acceleration_deg_per_s2 < math.inf and s.first <= i - 2 * width:
+        now, then = _step_mm(s, ring, i, width), _step_mm(s, ring, i - width, width)
+        limit_deg = s.acceleration_deg_per_s2 * (s.narrow / s.rate_hz) ** 2
+        size = max(size, _size(s, (now[0] - then[0], now[1] - then[1]), limit_deg, 0.0))
+    return size * width / s.narrow
 
 
-@_inner
-def _limit2(s: Record, deg_per_s: float, noises: float) -> Any:
-    """A speed threshold, in the units of `_speed2`."""
-    step_mm = deg_per_s * s.mm_per_deg * s.narrow / s.rate_hz
-    return max(step_mm * step_mm, noises * noises * s.narrow_noise)
+@_compiled
+def _both_seen(s: Record, ring: Record, i: int) -> Any:
+    return ring[(i + 1) & s.mask].seen - ring[(i - 1) & s.mask].seen == 2
 
 
-@_inner
-def _is_seen(s: Record, ring: Record, i: int) -> Any:
-    return ring[i & s.mask].seen > ring[(i - 1) & s.mask].seen
+@_compiled
+def _is_still(s: Record, ring: Record, i: int, noises: float) -> Any:
+    """Whether the eye is seen on both sides of the step after sample i, and is slow there."""
+    before, after = ring[(i - s.narrow) & s.mask], ring[min(i + s.narrow, s.newest) & s.mask]
+    is_seen = before.seen < ring[i & s.mask].seen < after.seen
+    return is_seen and _speed_size(s, ring, i, s.edge_deg_per_s, noises) <= 1
 
 
-@_inner
-def _is_moving(s: Record, ring: Record, i: int, limit2: float) -> Any:
-    """Whether the eye moves, or cannot be seen, between samples i and i+1."""
-    if (
-        _speed2(s, ring, i) > limit2
-        or ring[(i + 1) & s.mask].seen - ring[(i - 1) & s.mask].seen < 2
-    ):
-        return True
-    if s.acceleration_deg_per_s2 == math.inf:
+@_rare
+def _hidden_samples(s: Record, noises: float, tail_s: float) -> int:
+    """How long a saccade's tail takes between the edge's speed and the speed that noise allows."""
+    noise_deg = math.sqrt(s.noise_x * s.noise_y / (s.mm_per_deg_x * s.mm_per_deg_y))
+    ratio = noises * noise_deg * s.rate_hz / (s.narrow * s.edge_deg_per_s)
+    return int(0.5 + s.rate_hz * tail_s * math.log(min(max(ratio, 1.0), _MOST_HIDDEN_RATIO)))
+
+
+@_compiled
+def _has_jumped(s: Record, ring: Record, i: int) -> Any:
+    """Whether the eye is now elsewhere than it was up to sample i."""
+    early, late = max(i - 2 * s.wide, s.start - 1), max(s.newest - 2 * s.wide, i)
+    then = _mean_mm(ring[early & s.mask], ring[i & s.mask])
+    now = _mean_mm(ring[late & s.mask], ring[s.newest & s.mask])
+    return _size(s, (now[0] - then[0], now[1] - then[1]), s.jump_deg, s.jump_noises) > 1
+
+
+@_rare
+def _has_wandered(s: Record, ring: Record, i: int) -> Any:
+    if i - 2 * s.wide < s.start:
         return False
-    change_mm = math.sqrt(_speed2(s, ring, i)) - math.sqrt(_speed2(s, ring, i - s.narrow))
-    return abs(change_mm) * (s.rate_hz / s.narrow) ** 2 > s.acceleration_deg_per_s2 * s.mm_per_deg
+    last = ring[i & s.mask]
+    mean, now = _mean_mm(ring[-1], last), _mean_mm(ring[(i - 2 * s.wide) & s.mask], last)
+    return _size(s, (now[0] - mean[0], now[1] - mean[1]), s.wander_deg, s.jump_noises) > 1
 
 
-@_inner
-def _emit(s: Record, events: Record, kind: int, start_s: float, end_s: float) -> Record:
+@_rare
+def _find_onset(s: Record, ring: Record, earliest: int) -> Any:
+    """The last still sample before the fastest movement since `earliest`; -1 if that is slow.
+
+    Leaves the cursor on the fastest sample.
+    """
+    onset, fastest = -1, 1.0
+    for i in range(earliest, s.newest):
+        size = _speed_size(s, ring, i, s.peak_deg_per_s, s.peak_noises)
+        if size > fastest:
+            onset, fastest = i, size
+    if onset < 0:
+        return onset
+    if s.first + s.wide <= onset <= s.newest - s.wide:
+        size = _size(s, _step_mm(s, ring, onset, s.wide), s.jump_deg, s.jump_noises)
+        if size < s.sudden_share**2:
+            return -1
+    s.cursor = onset
+    while onset > earliest and not _is_still(s, ring, onset - 1, s.onset_noises):
+        onset -= 1
+    return max(earliest, onset - _hidden_samples(s, s.onset_noises, s.onset_tail_s))
+
+
+@_rare
+def _emit(s: Record, events: Record, kind: Any, start_s: float, end_s: float) -> Record:
     event = events[s.emitted]
     s.emitted += 1
     event.kind, event.start_s, event.end_s = kind, start_s, end_s
@@ -135,118 +140,134 @@ def _emit(s: Record, events: Record, kind: int, start_s: float, end_s: float) ->
     return event
 
 
-@_inner
+@_rare
 def _begin_fixation(s: Record, ring: Record, events: Record, start: int) -> None:
-    before, here, last = ring[(start - 1) & s.mask], ring[start & s.mask], ring[s.cursor & s.mask]
-    x, y = (
-        (last.x - before.x) / (s.cursor - start + 1),
-        (last.y - before.y) / (s.cursor - start + 1),
-    )
+    before, last = ring[(start - 1) & s.mask], ring[min(start + s.wide, s.newest) & s.mask]
+    x, y = _mean_mm(before, last)
+    start_s = ring[start & s.mask].time_s
     distance_mm = (last.distance - before.distance) / (last.distances - before.distances)
-    if s.from_fixation:
-        event = _emit(s, events, SACCADE, s.start_s, here.time_s)
+    if s.in_saccade:
+        event = _emit(s, events, np.int64(_SACCADE), s.start_s, start_s)
         event.x, event.y, event.end_x, event.end_y = s.from_x, s.from_y, x, y
-        event.distance_mm = distance_mm
-        event.peak_deg_per_s = math.sqrt(s.peak / _limit2(s, 1.0, 0.0))
-    depth_mm = distance_mm if distance_mm > 0 else s.stated_distance_mm
-    ray_mm = math.sqrt(x * x + y * y + depth_mm * depth_mm)
-    # The geometric mean of a degree's length along and across the line from the screen's centre.
-    s.mm_per_deg = math.radians(ray_mm * math.sqrt(ray_mm / depth_mm))
-    s.mode, s.start, s.start_s, s.cursor = _FIXATING, start, here.time_s, start
-    s.before_seen_x, s.before_seen_y, s.before_seen = before.seen_x, before.seen_y, before.seen
-    s.before_pupil, s.before_pupils = before.pupil, before.pupils
-    s.before_distance, s.before_distances = before.distance, before.distances
+        event.distance_mm, event.peak_deg_per_s = distance_mm, math.sqrt(s.peak_squared)
+    depth_squared = (distance_mm if distance_mm > 0 else s.stated_distance_mm) ** 2
+    ray_squared = x * x + y * y + depth_squared
+    s.mm_per_deg_x = math.radians(ray_squared / math.sqrt(y * y + depth_squared))
+    s.mm_per_deg_y = math.radians(ray_squared / math.sqrt(x * x + depth_squared))
+    s.mode, s.start, s.start_s, s.cursor = _FIXATING, start, start_s, start
+    ring[-1] = before
 
 
-@_inner
+@_rare
 def _end_fixation(s: Record, ring: Record, events: Record, end: int) -> None:
-    last = ring[end & s.mask]
-    seen = last.seen - s.before_seen
-    s.from_x, s.from_y = (
-        (last.seen_x - s.before_seen_x) / seen,
-        (last.seen_y - s.before_seen_y) / seen,
-    )
-    if seen >= s.min_fixation_s * s.rate_hz:
-        event = _emit(s, events, FIXATION, s.start_s, last.time_s)
+    before, last = ring[-1], ring[end & s.mask]
+    s.from_x, s.from_y = _mean_mm(before, last)
+    if last.seen - before.seen >= max(2.0, s.min_fixation_s * s.rate_hz):
+        event = _emit(s, events, np.int64(_FIXATION), s.start_s, last.time_s)
         event.x, event.y = s.from_x, s.from_y
-        event.pupil_area = (last.pupil - s.before_pupil) / (last.pupils - s.before_pupils)
-        event.distance_mm = (last.distance - s.before_distance) / (
-            last.distances - s.before_distances
-        )
-    s.mode, s.from_fixation, s.start_s, s.calm = _MOVING, True, last.time_s, 0
+        event.pupil_area = (last.pupil - before.pupil) / (last.pupils - before.pupils)
+        event.distance_mm = (last.distance - before.distance) / (last.distances - before.distances)
+    s.mode, s.in_saccade, s.start_s = _MOVING, True, last.time_s
+    s.calm, s.peak_squared, s.not_before = 0, 0.0, end + s.min_saccade
 
 
-@_inner
-def _has_jumped(s: Record, ring: Record, i: int) -> Any:
-    """Whether the eye is now elsewhere than it was up to sample i."""
-    early = max(i - s.wide, s.start - 1)
-    late = max(s.newest - s.wide, i)
-    jump_mm = s.min_jump_deg * s.mm_per_deg
-    limit2 = max(jump_mm * jump_mm, s.jump_noises * s.jump_noises * s.wide_noise)
-    return _shift2(s, ring, early, i, late, s.newest) > limit2
+@_rare
+def _follow_movement(s: Record, ring: Record, events: Record) -> None:
+    """Move the cursor on by one sample, and begin a fixation if the eye has settled."""
+    i = s.cursor
+    if s.in_saccade and _both_seen(s, ring, i):
+        s.peak_squared = max(s.peak_squared, _speed_size(s, ring, i, 1.0, 0.0))
+    still = _is_still(s, ring, i, s.settle_noises)
+    if still and s.calm == 0:
+        drift_mm = _step_mm(s, ring, i - 1 + s.wide, s.wide)
+        still = _size(s, drift_mm, s.drift_deg_per_s * s.wide / s.rate_hz, s.drift_noises) <= 1
+    s.calm = s.calm + 1 if still else 0
+    s.cursor += 1
+    if s.calm >= s.settle:
+        start = s.cursor - s.calm
+        if s.in_saccade or start > s.first:
+            start += _hidden_samples(s, s.settle_noises, s.settle_tail_s)
+        start = max(start, s.not_before)
+        if start < s.newest and _both_seen(s, ring, start):
+            _begin_fixation(s, ring, events, start)
+        elif start < s.newest:
+            s.not_before = start + 1
 
 
-@_inner
-def _find_onset(s: Record, ring: Record, earliest: int) -> Any:
-    """The last still sample before the fastest movement since `earliest`, or -1 if it is slow."""
-    peak, s.peak = earliest, 0.0
-    for i in range(earliest, s.newest):
-        speed2 = _speed2(s, ring, i)
-        if speed2 > s.peak:
-            peak, s.peak = i, speed2
-    s.cursor = peak
-    if not _is_moving(s, ring, peak, _limit2(s, s.min_peak_deg_per_s, s.peak_noises)):
-        return -1
-    limit2 = _limit2(s, s.onset_deg_per_s, s.onset_noises)
-    while peak > earliest and _is_moving(s, ring, peak - 1, limit2):
-        peak -= 1
-    return peak
-
-
-@_inner
+@_rare
 def _interrupt(s: Record, ring: Record, events: Record) -> None:
-    """The eye, or the stream, has gone: end what was going on."""
+    """The eye, or the stream, has gone: end the fixation, if there is one."""
     if s.mode == _FIXATING:
         earliest = min(max(s.start, s.newest - s.ahead), s.last_seen)
-        onset = -1
-        if earliest < s.newest and _has_jumped(s, ring, earliest):
-            onset = _find_onset(s, ring, earliest)
+        onset = _find_onset(s, ring, earliest) if _has_jumped(s, ring, earliest) else -1
         _end_fixation(s, ring, events, onset if 0 <= onset < s.last_seen else s.last_seen)
     s.mode = _UNSEEN
 
 
-@_inner
-def _end_loss(s: Record, events: Record, end_s: float, may_be_blink: bool) -> None:
-    if not math.isnan(s.loss_start_s):
-        is_blink = may_be_blink and end_s - s.loss_start_s <= s.max_blink_s
-        _emit(s, events, BLINK if is_blink else LOST, s.loss_start_s, end_s)
-    s.loss_start_s = math.nan
-
-
-@_inner
+@_rare
 def _end_stream(s: Record, ring: Record, events: Record, end_s: float) -> None:
-    if s.mode != _UNSEEN:
-        _interrupt(s, ring, events)
-    _end_loss(s, events, end_s, np.bool_(False))
-    s.first = s.newest + 1
+    _interrupt(s, ring, events)
+    if not math.isnan(s.loss_start_s):
+        _emit(s, events, np.int64(_LOST), s.loss_start_s, end_s)
+    s.first, s.loss_start_s = s.newest + 1, math.nan
 
 
-@_inner
+@_compiled
 def _track_noise(s: Record, ring: Record) -> None:
-    """Nudge each estimate towards the newest step, which makes it a running median."""
-    wide2 = _step2(s, ring, s.newest - s.wide, s.wide)
-    narrow2 = _step2(s, ring, s.newest - s.narrow, s.narrow)
+    """Nudge each axis's estimate towards the newest step, which makes it a running median."""
+    oldest = s.newest - 2 * s.narrow
+    if (
+        oldest < s.first - 1
+        or ring[s.newest & s.mask].seen - ring[oldest & s.mask].seen <= s.narrow
+    ):
+        return
+    x, y = _step_mm(s, ring, s.newest - s.narrow, s.narrow)
     if s.noise_count == 0:
-        s.wide_noise, s.narrow_noise = wide2, narrow2
+        s.noise_x = s.noise_y = math.sqrt(x * x + y * y)
     s.noise_count += 1
-    gain = max(s.noise_gain, 4 / (s.noise_count + 4))
-    up, down = 1 + gain, 1 / (1 + gain)
-    s.wide_noise = max(_TINY_MM2, s.wide_noise * (up if wide2 > s.wide_noise else down))
-    s.narrow_noise = max(_TINY_MM2, s.narrow_noise * (up if narrow2 > s.narrow_noise else down))
+    up = 1 + max(s.noise_gain, 3 / (s.noise_count + 3))
+    s.noise_x = max(_LEAST_NOISE_MM, s.noise_x * (up if abs(x) > s.noise_x else 1 / up))
+    s.noise_y = max(_LEAST_NOISE_MM, s.noise_y * (up if abs(y) > s.noise_y else 1 / up))
+
+
+@_compiled
+def _remove_spike(s: Record, last: Record, x: float, y: float) -> None:
+    """Put the last sample between its neighbours if it alone lies far from both."""
+    away_x, away_y = s.x - (s.previous_x + x) / 2, s.y - (s.previous_y + y) / 2
+    away_squared = away_x * away_x + away_y * away_y
+    if (
+        away_squared > s.mm_per_deg_x * s.mm_per_deg_y
+        and away_squared > 9 * ((x - s.previous_x) ** 2 + (y - s.previous_y) ** 2)
+        and s.mode == _FIXATING
+        and s.last_seen == s.newest
+    ):
+        s.x, last.x, last.held_x = s.x - away_x, last.x - away_x, last.held_x - away_x
+        s.y, last.y, last.held_y = s.y - away_y, last.y - away_y, last.held_y - away_y
+
+
+@_compiled
+def _store(s: Record, ring: Record, sample: Record, time_s: float) -> Any:
+    """Put a sample in the ring. Returns whether the eye was seen."""
+    last, slot = ring[s.newest & s.mask], ring[(s.newest + 1) & s.mask]
+    x_px, y_px = sample.x_px - s.centre_x_px, sample.y_px - s.centre_y_px
+    seen = abs(x_px) <= s.reach_x_px and abs(y_px) <= s.reach_y_px
+    if seen:
+        x, y = x_px * s.mm_per_px_x, y_px * s.mm_per_px_y
+        _remove_spike(s, last, x, y)
+        s.previous_x, s.previous_y, s.x, s.y = s.x, s.y, x, y
+    has_pupil = seen and 0 < sample.pupil_area < math.inf
+    has_distance = seen and 0 < sample.distance_mm < math.inf
+    slot.time_s, slot.held_x, slot.held_y = time_s, last.held_x + s.x, last.held_y + s.y
+    slot.x, slot.y, slot.seen = last.x + seen * s.x, last.y + seen * s.y, last.seen + seen
+    slot.pupil = last.pupil + (sample.pupil_area if has_pupil else 0.0)
+    slot.distance = last.distance + (sample.distance_mm if has_distance else 0.0)
+    slot.pupils, slot.distances = last.pupils + has_pupil, last.distances + has_distance
+    s.newest += 1
+    return seen
 
 
 @njit(cache=True, error_model="numpy", _nrt=False)
-def advance(states: Record, ring: Record, gaze: Record, events: Record, ends: bool) -> Any:
+def advance(states: Record, ring: Record, gaze: Record, events: Record, ends: bool) -> int:
     """Take samples until they, or the room for events, run out. Returns how many were taken.
 
     With `ends`, the stream stops after the last of them.
@@ -254,64 +275,44 @@ def advance(states: Record, ring: Record, gaze: Record, events: Record, ends: bo
     s = states[0]
     s.emitted = 0
     for taken in range(len(gaze)):
-        if s.emitted + 8 > len(events):
+        if s.emitted + _MOST_EVENTS_A_SAMPLE > len(events):
             return taken
-        sample, last = gaze[taken], ring[s.newest & s.mask]
-        time_s = sample.time_s
-        if s.newest >= s.first:
-            time_s = time_s if time_s > last.time_s else last.time_s
-            if time_s - last.time_s > s.longest_step_s:
-                due_s = last.time_s + 1 / s.rate_hz
-                _end_stream(s, ring, events, due_s)
-                _emit(s, events, GAP, due_s, time_s)
+        time_s, last_s = gaze[taken].time_s, ring[s.newest & s.mask].time_s
+        if s.newest:
+            time_s = time_s if time_s > last_s else last_s
+            if time_s - last_s > s.longest_step_s:
+                _end_stream(s, ring, events, last_s + 1 / s.rate_hz)
+                _emit(s, events, np.int64(_GAP), last_s + 1 / s.rate_hz, time_s)
 
-        x_px, y_px = sample.x_px - s.centre_x_px, sample.y_px - s.centre_y_px
-        reach = 2 * MAX_OFF_SCREEN
-        seen = abs(x_px) <= reach * s.centre_x_px and abs(y_px) <= reach * s.centre_y_px
-        s.newest += 1
-        slot = ring[s.newest & s.mask]
-        if seen:
-            s.x, s.y = x_px * s.mm_per_px_x, y_px * s.mm_per_px_y
-        has_pupil = seen and 0 < sample.pupil_area < math.inf
-        has_distance = seen and 0 < sample.distance_mm < math.inf
-        slot.time_s, slot.x, slot.y = time_s, last.x + s.x, last.y + s.y
-        slot.seen_x, slot.seen_y = last.seen_x + seen * s.x, last.seen_y + seen * s.y
-        slot.seen = last.seen + seen
-        slot.pupil = last.pupil + (sample.pupil_area if has_pupil else 0.0)
-        slot.pupils = last.pupils + has_pupil
-        slot.distance = last.distance + (sample.distance_mm if has_distance else 0.0)
-        slot.distances = last.distances + has_distance
-
-        if not seen:
+        if _store(s, ring, gaze[taken], time_s):
+            if s.mode == _UNSEEN:
+                if not math.isnan(s.loss_start_s):
+                    is_blink = s.last_seen >= s.first and time_s - s.loss_start_s <= s.max_blink_s
+                    _emit(s, events, _BLINK if is_blink else _LOST, s.loss_start_s, time_s)
+                s.mode, s.in_saccade, s.calm = _MOVING, False, 0
+                s.first = s.cursor = s.not_before = s.newest
+            s.last_seen, s.loss_start_s = s.newest, math.nan
+        else:
             if math.isnan(s.loss_start_s):
                 s.loss_start_s = time_s
-            if s.mode != _UNSEEN and s.newest - s.last_seen > s.dropout:
+            if s.newest - s.last_seen > s.dropout:
                 _interrupt(s, ring, events)
-        else:
-            if s.mode == _UNSEEN:
-                _end_loss(s, events, time_s, s.last_seen >= s.first)
-                s.mode, s.from_fixation, s.calm = _MOVING, False, 0
-                s.first = s.cursor = s.newest
-            s.last_seen, s.loss_start_s = s.newest, math.nan
-            oldest = s.newest - 2 * s.wide
-            if oldest >= s.first and slot.seen - ring[oldest & s.mask].seen == 2 * s.wide:
-                _track_noise(s, ring)
 
-        if s.mode == _FIXATING:
-            earliest = s.newest - s.ahead
-            if earliest >= s.cursor and _has_jumped(s, ring, earliest):
-                onset = _find_onset(s, ring, earliest)
-                if onset == earliest:
-                    _end_fixation(s, ring, events, onset)
-                else:
-                    s.cursor = onset if onset > 0 else earliest + s.narrow
-        while s.mode == _MOVING and s.cursor + s.narrow <= s.newest:
-            s.peak = max(s.peak, _speed2(s, ring, s.cursor))
-            moving = _is_moving(s, ring, s.cursor, _limit2(s, s.settle_deg_per_s, s.settle_noises))
-            s.calm = 0 if moving else s.calm + 1
-            s.cursor += 1
-            if s.calm >= s.settle:
-                _begin_fixation(s, ring, events, s.cursor - s.calm)
+        earliest = s.newest - s.ahead
+        if s.newest >= s.noise_due and s.last_seen == s.newest:
+            s.noise_due = s.newest + s.narrow
+            _track_noise(s, ring)
+            if s.mode == _FIXATING and _has_wandered(s, ring, earliest):
+                _end_fixation(s, ring, events, earliest)
+                s.in_saccade, s.cursor = False, earliest + 1
+        if s.mode == _FIXATING and earliest >= s.cursor and _has_jumped(s, ring, earliest):
+            onset = _find_onset(s, ring, earliest)
+            if onset == earliest:
+                _end_fixation(s, ring, events, onset)
+            else:  # look again once the whole look-ahead lies beyond the onset
+                s.cursor = onset if onset > 0 else earliest + s.wide
+        while s.mode == _MOVING and s.cursor + 2 * s.wide <= s.newest:
+            _follow_movement(s, ring, events)
     if ends:
         _end_stream(s, ring, events, ring[s.newest & s.mask].time_s)
     return len(gaze)

@@ -7,7 +7,8 @@ from typing import cast, get_args
 
 import numpy as np
 
-from collector.gaze import machine
+from collector.gaze.machine import advance
+from collector.gaze.machine_state import EVENT, Record, new_machine
 from collector.gaze.tuning import PRESETS
 from protocols.gaze import EyeEvent, EyeEventKind, ParserSettings
 from protocols.geometry import ScreenGeometry
@@ -26,8 +27,8 @@ class Parser:
 
     def __init__(self, screen: ScreenGeometry, rate_hz: float, settings: ParserSettings) -> None:
         self._screen = screen
-        self._state, self._ring = machine.new_machine(screen, rate_hz, PRESETS[settings.preset])
-        self._found = np.empty(_EVENTS_AT_ONCE, machine.EVENT)
+        self._state, self._ring = new_machine(screen, rate_hz, PRESETS[settings.preset])
+        self._found = np.empty(_EVENTS_AT_ONCE, EVENT)
         self.feed(np.empty(0, GAZE))
 
     def feed(self, gaze: Gaze) -> list[EyeEvent]:
@@ -35,19 +36,19 @@ class Parser:
         return self._advance(np.require(gaze, GAZE, ["C", "W"]), ends=False)
 
     def flush(self) -> list[EyeEvent]:
-        """End what is going on at the last sample. Later samples begin a new stream."""
+        """End what is going on at the last sample. Later samples may follow, on the same clock."""
         return self._advance(np.empty(0, GAZE), ends=True)
 
     def _advance(self, gaze: Gaze, *, ends: bool) -> list[EyeEvent]:
         events: list[EyeEvent] = []
         while True:
-            gaze = gaze[machine.advance(self._state, self._ring, gaze, self._found, ends) :]
+            gaze = gaze[advance(self._state, self._ring, gaze, self._found, ends) :]
             if count := self._state["emitted"][0]:
                 events += self._describe(self._found[:count])
             if not len(gaze):
                 return events
 
-    def _describe(self, found: machine.Record) -> list[EyeEvent]:
+    def _describe(self, found: Record) -> list[EyeEvent]:
         screen = self._screen
         from_px, to_px = (
             np.stack([found[x], found[y]], axis=-1) / screen.mm_per_px + screen.rect_px.centre

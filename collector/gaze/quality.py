@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from collector.gaze.sampling import MAX_OFF_SCREEN, longest_step_s, measure_rate_hz
+from collector.gaze.sampling import longest_step_s, measure_rate_hz, reach_px
 from protocols.gaze import EyeEvent, GazeQuality, QualityRules
 from protocols.geometry import Floats, Points, ScreenGeometry
 from protocols.samples import Gaze
@@ -30,8 +30,7 @@ def assess(
     gaze = gaze[(gaze["time_s"] >= start_s) & (gaze["time_s"] <= end_s)]
     events = [event for event in events if event.end_s > start_s and event.start_s < end_s]
     points_px = np.stack([gaze["x_px"], gaze["y_px"]], axis=-1)
-    reach_px = MAX_OFF_SCREEN * np.array([screen.width_px, screen.height_px])
-    seen = (np.abs(points_px - screen.rect_px.centre) <= reach_px).all(axis=-1)
+    seen = (np.abs(points_px - screen.rect_px.centre) <= reach_px(screen)).all(axis=-1)
     rate_hz = measure_rate_hz(gaze["time_s"])
     losses_s, gaps_s = _losses_and_gaps_s(gaze["time_s"], seen, start_s, end_s, rate_hz)
     span_s = end_s - start_s

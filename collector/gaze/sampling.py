@@ -1,4 +1,4 @@
-"""What time stamps say of a tracker's rate and of the samples that never came."""
+"""A tracker's rate, and which of its samples count as lost or as never sent."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import math
 
 import numpy as np
 
-from protocols.geometry import Floats
+from protocols.geometry import Floats, ScreenGeometry
 
-MAX_OFF_SCREEN = 5.0
-"""A position more screens than this from the centre is a tracker's mark for a lost eye."""
+
+def reach_px(screen: ScreenGeometry) -> tuple[float, float]:
+    """A position further than this from the screen's centre is a tracker's mark for a lost eye."""
+    return 5.0 * screen.width_px, 5.0 * screen.height_px
 
 
 def longest_step_s(rate_hz: float) -> float:

@@ -1,4 +1,9 @@
-"""The parser's thresholds, for each preset. All are times, angles or multiples of the noise."""
+"""The parser's thresholds, for each preset.
+
+A threshold is the larger of an angle or speed, and a multiple of the noise on that axis. The noise
+is the running median of the step from which speed is taken. For Gaussian noise, 3 of these are
+2 SD.
+"""
 
 from __future__ import annotations
 
@@ -7,30 +12,43 @@ from typing import NamedTuple
 
 
 class Tuning(NamedTuple):
-    look_ahead_s: float = 0.05
+    look_ahead_s: float = 0.055
     """How long after a fixation's last sample its end is decided."""
-    position_window_s: float = 0.02
-    """Positions before and after a movement are means over this long."""
-    speed_window_s: float = 0.004
+    speed_window_s: float = 0.007
     """Speed is the step between two adjacent means over this long."""
-    noise_memory_s: float = 1.0
-    min_jump_deg: float = 0.3
+    drift_window_s: float = 0.02
+    """Drift is the same over this long. Places before and after a jump take twice as long."""
+    noise_memory_s: float = 0.4
+
+    jump_deg: float = 0.3
     """A movement ends a fixation if it leaves the eye this far away..."""
-    jump_noises: float = 3.5
-    """...and this many times the noise."""
-    min_peak_deg_per_s: float = 25.0
-    """It must also reach this speed."""
-    peak_noises: float = 2.5
-    onset_deg_per_s: float = 20.0
-    """It began where its speed rose above this."""
-    onset_noises: float = 2.0
-    settle_deg_per_s: float = 20.0
-    """It is over once the speed stays below this for `settle_s`."""
-    settle_noises: float = 2.5
-    settle_s: float = 0.012
+    jump_noises: float = 6.0
+    peak_deg_per_s: float = 30.0
+    """...and reaches this speed."""
+    peak_noises: float = 3.5
+    sudden_share: float = 0.75
+    """This much of that distance is covered around the peak, which tells a jump from a slide."""
+    edge_deg_per_s: float = 15.0
+    """It lasts while its speed is above this."""
+    onset_noises: float = 3.5
+    settle_noises: float = 5.0
+    """Higher than at the onset, or noise alone would often keep the eye from settling."""
     acceleration_deg_per_s2: float = math.inf
     """Above this the eye is moving, whatever its speed."""
-    min_fixation_s: float = 0.04
+    onset_tail_s: float = 0.005
+    """Time constants of a saccade's rise and decay, to place the edges that noise hides."""
+    settle_tail_s: float = 0.012
+    min_saccade_s: float = 0.02
+
+    settle_s: float = 0.008
+    """A fixation begins once the eye has been slow for this long..."""
+    drift_deg_per_s: float = 10.0
+    """...and drifts less than this, as it does not while a lid is still opening."""
+    drift_noises: float = 3.0
+    wander_deg: float = 1.5
+    """A fixation also ends when the eye has slid this far from its mean."""
+    min_fixation_s: float = 0.05
+
     max_dropout_s: float = 0.045
     """A fixation goes on through a loss this short, if the eye is found where it was."""
     max_blink_s: float = 0.5
@@ -38,17 +56,21 @@ class Tuning(NamedTuple):
 
 PRESETS = {
     "adaptive": Tuning(),
-    # The thresholds that Bigolin Lanfredi et al. (2022) gave their EyeLink.
+    # The three thresholds that Bigolin Lanfredi et al. (2022) gave their EyeLink, and no adapting.
     "reflacx": Tuning(
-        min_jump_deg=0.2,
-        jump_noises=0.0,
-        min_peak_deg_per_s=35.0,
-        peak_noises=0.0,
-        onset_deg_per_s=35.0,
-        onset_noises=0.0,
-        settle_deg_per_s=35.0,
-        settle_noises=0.0,
+        jump_deg=0.2,
+        peak_deg_per_s=35.0,
+        edge_deg_per_s=35.0,
         acceleration_deg_per_s2=9500.0,
+        speed_window_s=0.004,
+        jump_noises=0.0,
+        peak_noises=0.0,
+        onset_noises=0.0,
+        settle_noises=0.0,
+        sudden_share=0.0,
+        min_saccade_s=0.0,
+        drift_deg_per_s=math.inf,
+        wander_deg=math.inf,
         max_dropout_s=0.0,
     ),
 }
