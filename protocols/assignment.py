@@ -42,7 +42,7 @@ def trials_for(study: Study, cases: Sequence[Case], reader_id: str) -> list[Tria
             for at, case in enumerate(own)
         ]
         ordered = _ordered(plan, last_round, reader, turn)
-        showings += _led_by(plan.first_condition, ordered, withdrawn) if turn == 0 else ordered
+        showings += _with_first_condition(plan, ordered) if turn == 0 else ordered
     again = {
         showing.case.id for showing in _drawn(last_round, plan.seed, "repeats")[: plan.repeats]
     }
@@ -117,13 +117,16 @@ def _ordered(plan: Assignment, showings: list[_Showing], *seed: object) -> list[
     return _drawn(showings, plan.seed, "order", *seed) if plan.order == "random" else showings
 
 
-def _led_by(condition: str | None, showings: list[_Showing], withdrawn: set[str]) -> list[_Showing]:
+def _with_first_condition(plan: Assignment, showings: list[_Showing]) -> list[_Showing]:
+    """Bring forward the first case in that condition, which leaves the balance as it is."""
     for at, showing in enumerate(showings):
-        if showing.condition == condition and showing.case.id not in withdrawn:
+        if showing.condition == plan.first_condition and showing.case.id not in plan.withdrawn:
             return [showing, *showings[:at], *showings[at + 1 :]]
-    if condition and showings:
-        # With fewer cases than conditions, the rotation may never reach this one.
-        return [showings[0]._replace(condition=condition), *showings[1:]]
+    if plan.first_condition and showings:
+        raise UserError(
+            f"A reader has too few cases for one to fall in {quoted(plan.first_condition)}, "
+            f"the first_condition. Give each reader at least {len(plan.conditions)} cases."
+        )
     return showings
 
 

@@ -135,7 +135,7 @@ def _row_mistakes(table: Table) -> Iterator[str]:
         if problem:
             yield f"{table.place(row)}: {problem}"
         if not row.cells["image"]:
-            yield f"{table.place(row)}: {quoted(id_)} has no image. Add its path, or delete the row."
+            yield f"{table.place(row)}: {quoted(id_)} has no image. Add one, or delete the row."
 
 
 def _unknown_ids(table: Table, study: Study) -> Iterator[str]:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import csv
-import datetime
 import gzip
 import re
 import unicodedata
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,12 +16,12 @@ from typing import TextIO
 
 from protocols.errors import UserError
 from protocols.mistakes import quoted
+from protocols.workbooks import WORKBOOK_SUFFIXES, cell_text, visible_sheets
 
 SEPARATORS = ",;\t|"
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 HEADER_WITHIN_ROWS = 100
 MAX_LINE_CHARACTERS = 1_000_000
-MAX_WORKBOOK_BYTES = 1_000_000_000
+_SAVE_AGAIN = 'Save it as "CSV UTF-8", or as .xlsx.'
 
 
 def column_key(header: str) -> str:
@@ -52,7 +50,7 @@ def open_sheet(path: Path, required: Sequence[str]) -> Iterator[Sheet]:
         with open_text(path) as text:
             yield _text_sheet(path, text, required)
     except UnicodeDecodeError:
-        raise _not_text(path) from None
+        raise UserError(f"{path}: this is not UTF-8 text. {_SAVE_AGAIN}") from None
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise UserError(f"{path}: cannot be unpacked ({error}). Copy it again.") from None
 
@@ -61,10 +59,6 @@ def open_text(path: Path) -> TextIO:
     if path.suffix.lower() == ".gz":
         return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
     return path.open(encoding="utf-8-sig", newline="")
-
-
-def _not_text(path: Path) -> UserError:
-    return UserError(f'{path}: this is not UTF-8 text. Save it as "CSV UTF-8", or as .xlsx.')
 
 
 def _text_sheet(path: Path, text: TextIO, required: Sequence[str]) -> Sheet:
@@ -92,7 +86,7 @@ def _clipped(lines: Iterable[str]) -> Iterator[str]:
 def _lines(path: Path, text: TextIO) -> Iterator[str]:
     while line := text.readline(MAX_LINE_CHARACTERS):
         if "\0" in line:
-            raise _not_text(path)
+            raise UserError(f"{path}: holds NUL characters, so it is not UTF-8 text. {_SAVE_AGAIN}")
         if len(line) == MAX_LINE_CHARACTERS:
             raise UserError(
                 f"{path}: a line is longer than {MAX_LINE_CHARACTERS:,} characters. "
@@ -115,20 +109,9 @@ def _records(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple
 
 
 def _workbook_sheet(path: Path, required: Sequence[str]) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        _refuse_huge_workbook(path)
-        with CalamineWorkbook.from_path(path) as book:
-            grids = {
-                sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                for sheet in book.sheets_metadata
-                if sheet.visible == SheetVisibleEnum.Visible
-            }
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
-        raise UserError(f"{path}: not a readable workbook ({error}). Save it again.") from None
+    grids = visible_sheets(path)
     tops = {
-        name: [[_cell_text(cell) for cell in row] for row in grid[:HEADER_WITHIN_ROWS]]
+        name: [[cell_text(cell) for cell in row] for row in grid[:HEADER_WITHIN_ROWS]]
         for name, grid in grids.items()
     }
     found = {name: at for name, top in tops.items() if (at := _header_at(top, required)) >= 0}
@@ -140,26 +123,8 @@ def _workbook_sheet(path: Path, required: Sequence[str]) -> Sheet:
             "Hide or delete all but one."
         )
     ((name, at),) = found.items()
-    rows = ([_cell_text(cell) for cell in row] for row in grids[name][at + 1 :])
+    rows = ([cell_text(cell) for cell in row] for row in grids[name][at + 1 :])
     return Sheet(tops[name][at], at + 1, None, enumerate(rows, at + 2))
-
-
-def _refuse_huge_workbook(path: Path) -> None:
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
-            raise UserError(
-                f"{path}: unpacks to over {MAX_WORKBOOK_BYTES // 10**6:,} MB. Save it as CSV."
-            )
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    if isinstance(cell, datetime.date):
-        return cell.isoformat()
-    return str(cell).strip()
 
 
 def _header_at(top: Sequence[Sequence[str]], required: Sequence[str]) -> int:

@@ -67,7 +67,8 @@ def _step_mistakes(study: Raw) -> Iterator[Mistake]:
         steps = _tables(study, key)
         names = [step.get("name") or step.get("kind", "") for step in steps if "kind" in step]
         if len(names) == len(steps):
-            names = ["" if name in ONCE_A_CASE else name for name in names]
+            # A second dictation, say, has had its own message.
+            names = ["" if n in ONCE_A_CASE and kinds.count(n) > 1 else n for n in names]
             yield from _repeats((key,), names, 'Give each step its own name = "...".')
     for at, kind in enumerate(_kinds(study, "opening")):
         if kind in ONCE_A_CASE:

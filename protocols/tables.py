@@ -147,7 +147,6 @@ def _numbers_at_once(path: Path, sheet: Sheet, wanted: dict[str, int]) -> dict[s
                 skipinitialspace=True,
                 na_values=list(MISSING),
                 keep_default_na=False,
-                dtype=dict.fromkeys(wanted.values(), np.float64),
                 low_memory=False,
             )
     except ValueError:
@@ -155,8 +154,10 @@ def _numbers_at_once(path: Path, sheet: Sheet, wanted: dict[str, int]) -> dict[s
     regular = frame.shape[1] == len(sheet.header) and sheet.header[-1]
     if not regular or len(frame) > MAX_NUMBER_ROWS:
         return None
+    if any(frame[at].dtype.kind not in "fiu" for at in wanted.values()):
+        return None
     frame = frame.dropna(how="all")
-    numbers = {name: frame[at].to_numpy(np.float64, copy=True) for name, at in wanted.items()}
+    numbers: dict[str, Floats] = {n: np.array(frame[at], np.float64) for n, at in wanted.items()}
     return None if any(np.isinf(column).any() for column in numbers.values()) else numbers
 
 

@@ -17,6 +17,7 @@ from protocols.mistakes import MAX_LISTED, listed, quoted, suggest
 
 MAX_BYTES = 250_000
 MAX_NESTING = 20
+_BACKSLASHES = "Write a path with / or between 'single quotes'."
 
 Keys = tuple[str | int, ...]
 Mistake = tuple[Keys, str]
@@ -31,6 +32,7 @@ def load_toml(path: Path, model: type[M], rules: Rules = lambda _: ()) -> M:
     mistakes = list(rules(data))
     try:
         loaded = model.model_validate(data)
+        mistakes += _misreadings(data, loaded)
         if not mistakes:
             return loaded
     except ValidationError as invalid:
@@ -68,7 +70,7 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
         line = "".join(text.split("\n")[error.line - 1 : error.line]).strip()
         reason = str(error).rpartition(" at line ")[0].rstrip(".")
         way_out = (
-            "Write a path with / or between 'single quotes'."
+            _BACKSLASHES
             if "\\" in line
             else 'Write each key once, as key = "text", key = 1.5 or key = true.'
         )
@@ -84,6 +86,20 @@ def _nesting(value: Any) -> int:
     if not isinstance(value, dict | list):
         return 0
     return 1 + max(map(_nesting, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _misreadings(raw: Any, loaded: Any, keys: Keys = ()) -> Iterator[Mistake]:
+    """What is valid, yet not what was meant: true taken for 1, and "D:\\new" for a line break."""
+    if isinstance(raw, dict) and isinstance(loaded, BaseModel):
+        for key, value in raw.items():
+            yield from _misreadings(value, getattr(loaded, key, value), (*keys, key))
+    elif isinstance(raw, list) and isinstance(loaded, tuple | list):
+        for at, (value, item) in enumerate(zip(raw, loaded, strict=False)):
+            yield from _misreadings(value, item, (*keys, at))
+    elif isinstance(raw, bool) and not isinstance(loaded, bool):
+        yield keys, f"{json.dumps(raw)} will not do. It should be a number."
+    elif isinstance(loaded, Path) and any(character < " " for character in raw):
+        yield keys, f"{json.dumps(raw)} holds a control character. {_BACKSLASHES}"
 
 
 def _is_echo(error: ErrorDetails) -> bool:
@@ -186,4 +202,4 @@ def _line_of(text: str, keys: Keys) -> int:
 
 def _place(path: Path, line: int, keys: Keys) -> str:
     name = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys)
-    return ", ".join(filter(None, [str(path), line and f"line {line}", name[1:]]))
+    return ", ".join(filter(None, [str(path), f"line {line}" if line else "", name[1:]]))

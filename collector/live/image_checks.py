@@ -52,6 +52,24 @@ def image_faults(
     return faults
 
 
+def changed_images(folder: Path, hashed: Iterable[tuple[Path, str]]) -> set[tuple[Path, str]]:
+    """The pairs whose file no longer has that hash. One that cannot be read is passed over."""
+    from collector.images.load import hash_image
+
+    known, changed, confirmed = _recall(folder), set(), []
+    pairs = set(hashed)
+    for path, sha256 in tqdm(pairs, "Comparing images", leave=False, disable=None, delay=0.5):
+        with suppress(OSError, UserError):
+            if (mark := f"{_fingerprint(path)}={sha256}") in known:
+                continue
+            if hash_image(path) == sha256:
+                confirmed.append(mark)
+            else:
+                changed.add((path, sha256))
+    _remember(folder, confirmed)
+    return changed
+
+
 def _fingerprint(path: Path) -> str:
     """Changes with the file, or with any file of a series, and names no path."""
     files = sorted(path.iterdir()) if path.is_dir() else [path]

@@ -1,4 +1,4 @@
-"""The checks of a study that need no device: its file, its worklist and its images."""
+"""The checks of a study that need no device: its file, its worklist, images and sessions."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from collector.live.history import past_readings
 from collector.live.image_checks import Progress, image_faults
+from collector.live.study_changes import check_changes
+from protocols.assignment import trials_for
 from protocols.checks import Check
 from protocols.errors import UserError
 from protocols.load import Worklist, image_path, load_study, load_worklist
@@ -36,7 +39,16 @@ def check_study(
         *checks,
         _check_worklist(study, worklist),
         _check_images(folder, study, worklist, cases, progress),
+        *_check_sessions(folder, study, worklist),
     ]
+
+
+def _check_sessions(folder: Path, study: Study, worklist: Worklist) -> list[Check]:
+    try:
+        past = past_readings(folder)
+    except UserError as error:
+        return [Check("sessions", "fail", str(error))]
+    return [check_changes(folder, study, worklist.cases, past)] if past else []
 
 
 def _check_worklist(study: Study, worklist: Worklist) -> Check:
@@ -53,6 +65,11 @@ def _check_worklist(study: Study, worklist: Worklist) -> Check:
             f"overlap = {plan.overlap} and repeats = {plan.repeats}.",
             "Add cases, or lower those numbers under [assignment] in study.toml.",
         )
+    try:
+        for reader in plan.readers if plan.first_condition else ():
+            trials_for(study, worklist.cases, reader)
+    except UserError as error:
+        return Check("worklist", "fail", str(error))
     sampled = f", drawn from {worklist.row_count:,}" if drawn < worklist.row_count else ""
     return Check("worklist", "ok", counted(drawn, "case") + sampled)
 

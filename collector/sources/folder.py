@@ -20,7 +20,7 @@ from protocols.errors import UserError
 from protocols.load import NOT_IN_CASE_IDS
 from protocols.tables import MAX_ROWS, as_text
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 SLICED_MODALITIES = ("CT", "MR", "PT")
 MAX_DEPTH = 32
@@ -104,7 +104,7 @@ def _identify(file: Path) -> _Image | str:
     if suffix in PICTURE_SUFFIXES:
         return _Image(file)
     if not (file.is_file() and is_dicom(file)):
-        return _Image(file) if suffix in DICOM_SUFFIXES else "not DICOM, PNG or JPEG"
+        return _Image(file) if suffix in DICOM_SUFFIXES else "not DICOM or a picture"
     tags = ["SOPClassUID", "Modality", "SeriesInstanceUID", "Rows", "NumberOfFrames"]
     try:
         # pydicom's warnings quote the header, which may name the patient.

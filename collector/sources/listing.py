@@ -9,6 +9,9 @@ from pathlib import Path
 
 from protocols.tables import as_text
 
+FETCHED_FILE = "fetched.csv"
+"""The listing that `fetch` leaves beside its images."""
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -22,7 +25,7 @@ class Listing:
 def worklist_bytes(rows: list[dict[str, str]]) -> bytes:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+    columns = list(dict.fromkeys(["id", "image", *(column for row in rows for column in row)]))
     writer.writerow(map(as_text, columns))
     writer.writerows([_cell(column, row.get(column, "")) for column in columns] for row in rows)
     text = out.getvalue()

@@ -8,11 +8,12 @@ from pathlib import Path
 import tomlkit
 
 from collector.sources.folder import list_folder
-from collector.sources.listing import Listing, worklist_bytes
+from collector.sources.listing import FETCHED_FILE, Listing, worklist_bytes
 from collector.sources.mimic import is_mimic, list_mimic
 from protocols.errors import UserError
 from protocols.load import RIG_FILE, STUDY_FILE, path_from
 from protocols.presets import DEFAULT_PRESET, preset_text, template_text
+from protocols.tables import read_table
 
 WORKLIST_FILE = "worklist.csv"
 
@@ -42,7 +43,11 @@ def _list_images(images: Path) -> Listing:
         raise UserError(f"{images}: there is no such folder. Give the one that holds the images.")
     # A link to one file keeps its own name, which is the case's id.
     path = images.resolve() if images.is_dir() else images.parent.resolve() / images.name
-    listing = list_mimic(path) if is_mimic(path) else list_folder(path)
+    if (path / FETCHED_FILE).is_file():
+        fetched = read_table(path / FETCHED_FILE, required=("id", "image"))
+        listing = Listing(path, [row.cells for row in fetched.rows])
+    else:
+        listing = list_mimic(path) if is_mimic(path) else list_folder(path)
     if not listing.rows:
         found_none = f"{images}: no DICOM, PNG or JPEG image to read. Give the folder with them."
         raise UserError("\n".join([found_none, *listing.notes]))

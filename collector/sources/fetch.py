@@ -1,0 +1,169 @@
+"""Copying the studies that a table names from a PACS into a folder, ahead of any session."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pydicom
+from pydicom import Dataset
+from pydicom.uid import SecondaryCaptureImageStorage
+from tqdm import tqdm
+
+from collector.sources.folder import SLICED_MODALITIES
+from collector.sources.listing import FETCHED_FILE, Listing, worklist_bytes
+from collector.store.private import make_private_folder, written_whole
+from devices.pacs import NotFetchedError, Pacs
+from protocols.mistakes import quoted, raise_all, suggest
+from protocols.readers import reader_id_problem
+from protocols.sheets import column_key
+from protocols.tables import Row, Table, read_table
+
+SEARCH_KEYS = {"study_uid": "StudyInstanceUID", "accession": "AccessionNumber"}
+LATERAL_VIEWS = ("LL", "RL", "LAT", "LATERAL")
+_IDENTITY = ("PatientID", "PatientName", "AccessionNumber", "PatientBirthDate")
+
+
+class _Image(NamedTuple):
+    """One file, or the slices of a series."""
+
+    column: str
+    headers: list[Dataset]
+
+
+def fetch_cases(pacs: Pacs, requests: Path, folder: Path, keep: Sequence[str] = ()) -> Listing:
+    """Fetch what `folder` lacks, and list it there. The notes name the rows that failed.
+
+    Of the table's other columns, only those in `keep` are passed on.
+    """
+    table = read_table(requests, required=("id",))
+    raise_all(list(_request_mistakes(table, keep)))
+    make_private_folder(folder)
+    listing = Listing(folder, [])
+    for row in tqdm(table.rows, "Fetching", unit=" cases", disable=None):
+        try:
+            with warnings.catch_warnings():
+                # pydicom's warnings quote the header.
+                warnings.simplefilter("ignore")
+                images = _fetch_case(pacs, row, folder)
+        except NotFetchedError as error:
+            listing.notes.append(f"{table.place(row)}: {error}")
+        else:
+            kept = {key: row.cells[key] for key in map(column_key, keep)}
+            listing.rows.append(kept | {"id": row.cells["id"]} | images)
+    if listing.rows:
+        (folder / FETCHED_FILE).write_bytes(worklist_bytes(listing.rows))
+    return listing
+
+
+def _request_mistakes(table: Table, keep: Sequence[str]) -> Iterator[str]:
+    """These quote no cell, as any might name a patient."""
+    for column in keep:
+        if column_key(column) not in table.headers:
+            yield f"{table.path}: no column {quoted(column)}. {suggest(column, table.headers)}"
+    if not table.rows or not SEARCH_KEYS.keys() & table.headers.keys():
+        yield f'{table.path}: it needs rows with an "accession" or a "study_uid" column. Add them.'
+        return
+    first_row: dict[str, int] = {}
+    for row in table.rows:
+        id_, place = row.cells["id"], table.place(row)
+        if reader_id_problem(id_):
+            yield f'{place}: the id names a folder. Use up to 40 letters, digits, "-" and "_".'
+        elif (first := first_row.setdefault(id_.casefold(), row.number)) != row.number:
+            yield f"{place}: the id is also in row {first}. Give each case its own."
+        if not any(row.cells.get(column) for column in SEARCH_KEYS):
+            yield f"{place}: there is no accession or study_uid. Add one, or delete the row."
+
+
+def _fetch_case(pacs: Pacs, row: Row, folder: Path) -> dict[str, str]:
+    images = _find_images(pacs, row, "") + _find_images(pacs, row, "_prior")
+    if any(_names_patient(row.cells["id"], image.headers[0]) for image in images):
+        raise NotFetchedError(
+            'the id holds the patient\'s name or a number of theirs. Use one like "case-001".'
+        )
+    paths = {}
+    for column, headers in images:
+        stem = f"{row.cells['id']}/{column}"
+        if len(headers) == 1:
+            paths[column] = f"{stem}.dcm"
+            _save(pacs, headers[0], folder / paths[column])
+        else:
+            paths[column] = stem
+            for number, header in enumerate(headers, 1):
+                _save(pacs, header, folder / stem / f"{number:04}.dcm")
+    return paths
+
+
+def _find_images(pacs: Pacs, row: Row, suffix: str) -> list[_Image]:
+    """The images of the current study (no suffix) or of the prior, frontal views first."""
+    column = next((key for key in SEARCH_KEYS if row.cells.get(key + suffix)), None)
+    if column is None:
+        return []
+    try:
+        headers = pacs.headers(pacs.find_study(SEARCH_KEYS[column], row.cells[column + suffix]))
+    except NotFetchedError as error:
+        raise NotFetchedError(f"for its {column}{suffix}, {error}") from None
+    if series_uid := row.cells.get(f"series_uid{suffix}"):
+        headers = [header for header in headers if header.SeriesInstanceUID == series_uid]
+    groups: dict[str, list[Dataset]] = defaultdict(list)
+    for header in sorted(_for_reading(headers), key=_reading_order):
+        sliced = header.get("Modality") in SLICED_MODALITIES
+        groups[header.SeriesInstanceUID if sliced else header.SOPInstanceUID].append(header)
+    if not groups:
+        raise NotFetchedError(f"its {column}{suffix} has no such image. Check the row.")
+    images: list[_Image] = []
+    uses: Counter[str] = Counter()
+    for group in groups.values():
+        name = f"image{suffix}{'_lateral' if images and _is_lateral(group[0]) else ''}"
+        uses[name] += 1
+        images.append(_Image(name if uses[name] == 1 else f"{name}_{uses[name]}", group))
+    return images
+
+
+def _for_reading(headers: list[Dataset]) -> list[Dataset]:
+    """Beside real images, secondary captures are scanned forms and dose sheets, full of names."""
+    images = [
+        header
+        for header in headers
+        if "Rows" in header and header.get("PresentationIntentType") != "FOR PROCESSING"
+    ]
+    return [h for h in images if h.SOPClassUID != SecondaryCaptureImageStorage] or images
+
+
+def _is_lateral(header: Dataset) -> bool:
+    return header.get("ViewPosition") in LATERAL_VIEWS
+
+
+def _reading_order(header: Dataset) -> tuple[bool, bool, int, int, str]:
+    scout = "LOCALIZER" in (header.get("ImageType") or ())
+    series, instance = (int(header.get(key) or 0) for key in ("SeriesNumber", "InstanceNumber"))
+    return scout, _is_lateral(header), series, instance, header.SOPInstanceUID
+
+
+def _names_patient(id_: str, header: Dataset) -> bool:
+    """Whether the id shares a word or a number with the patient. Short ones match by chance."""
+
+    def parts(text: str) -> set[str]:
+        return set(re.findall(r"[a-z]{3,}|[1-9]\d{4,}", text.casefold()))
+
+    values = [str(header.get(keyword) or "") for keyword in _IDENTITY]
+    numbers = {part for value in values for part in parts(value) if part.isdigit()}
+    names = parts(str(header.get("PatientName") or "")) - {"case", "patient", "study", "test"}
+    return id_.casefold() in map(str.casefold, values) or bool(parts(id_) & (numbers | names))
+
+
+def _save(pacs: Pacs, header: Dataset, path: Path) -> None:
+    """A file appears whole or not at all, and is never replaced."""
+    if path.exists():
+        there = pydicom.dcmread(path, force=True, specific_tags=["SOPInstanceUID"])
+        if there.get("SOPInstanceUID") != header.SOPInstanceUID:
+            raise NotFetchedError(f"{path} is another image. Give the case a new id.")
+        return
+    instance = pacs.retrieve(header)
+    make_private_folder(path.parent)
+    with written_whole(path) as draft:
+        instance.save_as(draft)

@@ -1,0 +1,165 @@
+"""Against a real Orthanc, started here on loopback."""
+
+import io
+import json
+import logging
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pydicom
+import pytest
+import requests
+from pydicom import uid
+
+from collector.live.study_checks import check_study
+from devices.pacs import address_problem
+from protocols.load import load_cases, load_study
+from tests.support.study_files import small_dicom
+from ui.cli import main
+
+PLUGIN = Path("/usr/share/orthanc/plugins/libOrthancDicomWeb.so")
+IDENTITY = ("Zzyzx", "7654321", "ACC900")
+
+
+def stored_images():
+    chest = {"StudyInstanceUID": "1.2.1", "AccessionNumber": "ACC900001"}
+    yield small_dicom(**chest, ViewPosition="LL", SeriesNumber=1)
+    yield small_dicom(**chest, ViewPosition="PA", SeriesNumber=2)
+    yield small_dicom(**chest, SOPClassUID=uid.SecondaryCaptureImageStorage)
+    prior = small_dicom(StudyInstanceUID="1.2.2", AccessionNumber="ACC900002")
+    prior.compress(uid.RLELossless)
+    yield prior
+    for number in range(3):
+        series = {"StudyInstanceUID": "1.2.3", "SeriesInstanceUID": "1.2.3.1"}
+        yield small_dicom(**series, Modality="CT", InstanceNumber=number + 1)
+    for _ in range(2):
+        yield small_dicom(AccessionNumber="ACC900009")
+
+
+@pytest.fixture(scope="module")
+def orthanc(tmp_path_factory):
+    program = shutil.which("Orthanc") or shutil.which("Orthanc", path="/usr/sbin")
+    if not (program and PLUGIN.exists()):
+        pytest.skip("needs Debian's orthanc and orthanc-dicomweb")
+    folder = tmp_path_factory.mktemp("orthanc")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    config = {
+        "StorageDirectory": str(folder),
+        "Plugins": [str(PLUGIN)],
+        "HttpPort": port,
+        "DicomServerEnabled": False,
+        "RemoteAccessAllowed": False,
+        "AuthenticationEnabled": True,
+        "RegisteredUsers": {"coordinator": "for-tests"},
+    }
+    (folder / "config.json").write_text(json.dumps(config))
+    command = [program, f"--logfile={folder / 'log'}", folder / "config.json"]
+    with subprocess.Popen(command) as server, requests.Session() as session:
+        try:
+            url = f"http://127.0.0.1:{port}"
+            session.auth, session.trust_env = ("coordinator", "for-tests"), False
+            wait_for(server, session, url)
+            for image in stored_images():
+                image.save_as(file := io.BytesIO(), enforce_file_format=True)
+                session.post(f"{url}/instances", file.getvalue()).raise_for_status()
+            yield url
+        finally:
+            server.kill()
+
+
+def wait_for(server, session, url):
+    while server.poll() is None:
+        try:
+            return session.get(f"{url}/system", timeout=30)
+        except requests.ConnectionError:
+            time.sleep(0.1)
+    pytest.fail("Orthanc did not start")
+
+
+@pytest.fixture
+def fetch(orthanc, tmp_path, monkeypatch, capsys, caplog):
+    monkeypatch.setenv("READINGROOM_PACS_PASSWORD", "for-tests")
+    caplog.set_level(logging.DEBUG)
+
+    def fetch(table, *flags, url=f"{orthanc}/dicom-web"):
+        (tmp_path / "wanted.csv").write_text(table)
+        places = [str(tmp_path / "wanted.csv"), "--out", str(tmp_path / "images"), "--url", url]
+        status = main(["fetch", *places, "--user", "coordinator", *flags])
+        said = "".join(capsys.readouterr()) + caplog.text
+        assert not [word for word in IDENTITY if word in said]
+        return status, said
+
+    return fetch
+
+
+def test_fetched_studies_become_a_worklist_that_names_no_patient(fetch, tmp_path):
+    table = (
+        "ID;Accession;Accession prior;Study UID;Name;History\n"
+        "c1;ACC900001;ACC900002;;Zzyzx;Cough\nc2;;;1.2.3;Zzyzx;Fall\n"
+    )
+    assert fetch(table, "--keep", "history")[0] == 0
+    study, images = tmp_path / "study", tmp_path / "images"
+    assert main(["init", str(study), "--images", str(images)]) == 0
+    chest, ct = load_cases(study, load_study(study))
+    files = {name: pydicom.dcmread(images / path) for name, path in chest.images.items()}
+    assert list(files) == ["image", "lateral", "prior"]
+    assert (files["image"].ViewPosition, files["lateral"].ViewPosition) == ("PA", "LL")
+    assert files["prior"].file_meta.TransferSyntaxUID == uid.RLELossless
+    assert files["prior"].pixel_array.ravel().tolist() == list(range(256))
+    assert len(list((images / ct.images["image"]).iterdir())) == 3
+    assert chest.columns == {"history": "Cough"}
+    assert {check.status for check in check_study(study)} == {"ok"}
+    written = str(list(images.rglob("*"))) + (study / "worklist.csv").read_text()
+    assert not [word for word in IDENTITY if word in written]
+    if sys.platform != "win32":
+        assert not any(path.stat().st_mode & 0o077 for path in [images, *images.rglob("*.dcm")])
+
+
+def test_a_second_run_fetches_only_what_is_missing_and_replaces_nothing(fetch, tmp_path):
+    fetch("id,accession\nc1,ACC900001\n")
+    kept, lost = (tmp_path / "images" / "c1" / f"{n}.dcm" for n in ("image", "image_lateral"))
+    written_ns = kept.stat().st_mtime_ns
+    lost.unlink()
+    assert fetch("id,accession\nc1,ACC900001\n")[0] == 0
+    assert lost.exists()
+    assert "is another image" in fetch("id,accession\nc1,ACC900002\n")[1]
+    assert kept.stat().st_mtime_ns == written_ns
+
+
+def test_each_row_that_fails_is_named_and_the_rest_are_fetched(fetch, tmp_path):
+    rows = ["a,ACC900404", "b,ACC900*", "c,ACC900009", "zzyzx-1,ACC900002", "p7654321,ACC900002"]
+    status, said = fetch("\n".join(["id,accession", *rows, "d,ACC900002"]))
+    assert status == 1
+    for words in (
+        "Fetched 1 of 6 cases",
+        "row 2: for its accession, the PACS has no such study",
+        "row 3: for its accession, *",
+        "row 4: for its accession, the PACS has 2 such studies",
+        "row 5: the id holds the patient's name",
+        "row 6: the id holds the patient's name",
+    ):
+        assert words in said
+    assert {path.name for path in (tmp_path / "images").iterdir()} == {"d", "fetched.csv"}
+
+
+def test_a_wrong_address_or_password_is_named(fetch, orthanc, monkeypatch):
+    table = "id,accession\nc1,ACC900001\n"
+    assert "DICOMweb address" in fetch(table, url=f"{orthanc}/wrong")[1]
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unanswered.getsockname()[1]}"
+        assert "does not answer" in fetch(table, url=url)[1]
+    monkeypatch.setenv("READINGROOM_PACS_PASSWORD", "wrong")
+    assert "refused the login" in fetch(table)[1]
+
+
+def test_plain_http_is_for_this_computer_only_unless_allowed():
+    assert "unencrypted" in address_problem("http://pacs.invalid/dicom-web", allow_http=False)
+    assert address_problem("http://pacs.invalid/dicom-web", allow_http=True) is None
+    assert address_problem("https://pacs.invalid/dicom-web", allow_http=False) is None
+    assert "--user" in address_problem("https://a:b@pacs.invalid", allow_http=False)

@@ -1,0 +1,83 @@
+"""Show who has read what, and which cases are still wanted."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collector.live.progress import TrialStatus
+
+MAX_NAMED = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the study's folder")
+    parser.add_argument("--cases", action="store_true", help="list every case of every reader")
+
+
+def run(args: argparse.Namespace) -> None:
+    from collector.live.history import past_readings
+    from collector.live.progress import reader_progress, wanted_cases
+    from collector.store.find import SESSIONS_FOLDER
+    from collector.store.recovery import find_journals
+    from protocols.load import load_cases, load_study
+    from protocols.mistakes import counted
+
+    study = load_study(args.folder)
+    cases = load_cases(args.folder, study)
+    past = past_readings(args.folder)
+    progress = reader_progress(study, cases, past, date.today())
+    print(f"{study.name}: {counted(len(cases), 'case')}, {counted(len(progress), 'reader')}\n")
+    if progress:
+        header = ["reader", "read", "discarded", "to read", "in washout", "last read", ""]
+        _print_table([header, *(_summary(*item) for item in progress.items())])
+    details = [
+        _detail(reader, status)
+        for reader, statuses in progress.items()
+        for status in statuses
+        if args.cases or status.state == "discarded"
+    ]
+    if details:
+        _print_table([["reader", "no.", "case", "state", "date", ""], *details])
+    wanted = [case.id for case in wanted_cases(study, cases, progress)]
+    named = ", ".join(wanted[:MAX_NAMED] + ["..."] * (len(wanted) > MAX_NAMED))
+    print(f"Still wanted: {counted(len(wanted), 'case')}" + (f" ({named})" if wanted else ""))
+    if journals := find_journals(args.folder / SESSIONS_FOLDER):
+        print(
+            f"Not counted: {counted(len(journals), 'session')} running or cut short. "
+            f"If none is running: readingroom recover {args.folder}"
+        )
+
+
+def _summary(reader: str, statuses: list[TrialStatus]) -> list[str]:
+    states = Counter(status.state for status in statuses)
+    readings = [status.reading for status in statuses if status.reading]
+    notes = []
+    if simulated := sum(reading.simulated for reading in readings):
+        notes.append(f"{simulated} simulated")
+    if due := [status.due for status in statuses if status.due]:
+        notes.append(f"next washout ends {min(due)}")
+    last = max((reading.read_at.astimezone().date() for reading in readings), default="")
+    counts = [states[state] for state in ("read", "discarded", "due", "washout")]
+    return [reader, *map(str, counts), str(last), ", ".join(notes)]
+
+
+def _detail(reader: str, status: TrialStatus) -> list[str]:
+    trial, state, reading, due = status
+    notes = ["practice" * trial.practice, "repeat" * bool(trial.repeat_of), trial.condition]
+    if reading:
+        notes += ["simulated" * reading.simulated, reading.discard_reason]
+    day = reading.read_at.astimezone().date() if reading else due or ""
+    note = ", ".join(filter(None, notes))
+    return [reader, str(trial.position), trial.case.id, state, str(day), note]
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print()
