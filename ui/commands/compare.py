@@ -117,7 +117,7 @@ def _measure(name: str, a: Scanpath, b: Scanpath, settings: Settings) -> dict[st
     if name in PAIR:
         return named(name, PAIR[name].function(a, b, settings))
     return {
-        f"{part}_{which}".removeprefix("_"): value
+        f"{which}.{part}" if part else which: value
         for which, path in (("a", a), ("b", b))
         for part, value in named("", SINGLE[name].function(path, settings)).items()
     }

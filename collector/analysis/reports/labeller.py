@@ -92,8 +92,8 @@ def mentions(report: str | Sequence[Word], label_set: LabelSet = "reflacx") -> l
     found = []
     for index, sentence in enumerate(sentences(report)):
         text = "".join(f" {token.text}" for token in sentence.tokens) + " "
-        cues, sides, attributes = _CUES(text), _SIDES(text), _ATTRIBUTES(text)
-        terms = _terms(text)
+        terms, cues, attributes = _terms(text), _CUES(text), _ATTRIBUTES(text)
+        sides = [side for side in _SIDES(text) if side.name]
         spans = [(term, _certainty(text, term, terms, cues)) for term in terms]
         spans += _structures(text, terms, cues)
         for span, certainty in sorted(spans):
@@ -107,8 +107,8 @@ def mentions(report: str | Sequence[Word], label_set: LabelSet = "reflacx") -> l
                     label,
                     span.name,
                     certainty,
-                    _side(_describing(text, span, terms, [side for side in sides if side.name])),
-                    frozenset(_describing(text, span, terms, attributes)),
+                    _side(_describing(text, span, terms, cues, sides)),
+                    frozenset(_describing(text, span, terms, cues, attributes)),
                     text[span.start : span.end],
                     sentence.tokens[first].start_s,
                     sentence.tokens[stop - 1].end_s,
@@ -200,8 +200,8 @@ def _structures(text: str, terms: list[_Span], cues: list[_Span]) -> Iterator[tu
             elsewhere = any(left.end <= term.start < right.start for term in terms)
             predicate = bool(_VERB.search(between)) or " of " in between
             limit = STATE_WITHIN_WORDS if predicate or left is organ else 4
-            if left is organ and re.match(r" (?!in |and |,|\.|;|with |but )\w", text[state.end :]):
-                elsewhere |= bool(_JOINT.search(between)) and not predicate and _leads(text, state)
+            # Nor does "heart stable, large hernia", where the word opens a phrase of its own.
+            elsewhere |= left is organ and not predicate and between.endswith((", ", "and "))
             if start <= state.start < end and not elsewhere and between.count(" ") <= limit:
                 options.append((len(_JOINT.findall(between)), between.count(" "), state))
         if options:
@@ -213,18 +213,18 @@ def _structures(text: str, terms: list[_Span], cues: list[_Span]) -> Iterator[tu
             yield span, certainty
 
 
-def _leads(text: str, state: _Span) -> bool:
-    """Whether the word opens a phrase of its own, as in "heart stable, large hernia"."""
-    return text.endswith((", ", "and "), 0, state.start)
-
-
-def _describing(text: str, span: _Span, terms: list[_Span], words: list[_Span]) -> set[str]:
+def _describing(
+    text: str, span: _Span, terms: list[_Span], cues: list[_Span], words: list[_Span]
+) -> set[str]:
     """Of `words`, those in the finding's own phrase.
 
     Two findings' phrases part at the last conjunction between them that no other word of the
     kind precedes directly, so "left and right effusions" stays whole.
     """
-    start, end = 0, len(text)
+    breaks = [cue for cue in cues if not text.startswith(("which", "with"), cue.start)]
+    start, end = _clause(text, span, breaks)
+    if not _VERB.search(text[: start + 1].removesuffix("there is ").removesuffix("there are ")):
+        start = 0  # What comes before only sets the scene: "On the left, there is..."
     ends = {word.end for word in words}
     for term in terms:
         left, right = sorted((term, span))
@@ -234,8 +234,7 @@ def _describing(text: str, span: _Span, terms: list[_Span], words: list[_Span]) 
             start = max(start, parting[-1])
         elif parting:
             end = min(end, parting[-1])
-    own = [word for word in words if start <= word.start < end]
-    return {word.name for word in own}
+    return {word.name for word in words if start <= word.start < end}
 
 
 def _side(sides: set[str]) -> str | None:

@@ -88,8 +88,8 @@ FINDINGS = {
     "edema": Finding(
         "Pulmonary edema",
         "Pulmonary edema",
-        r"(?<!tissue )o?edema|(vascular|venous|pulmonary) congestion|kerley|chf|"
-        r"heart failure|(fluid|volume) overload",
+        r"(?<!tissue )(pulmonary )?o?edema|(vascular|venous|pulmonary) congestion|"
+        r"kerley|chf|heart failure|(fluid|volume) overload",
     ),
     "pleural thickening": Finding(
         _PLEURAL,
@@ -100,8 +100,8 @@ FINDINGS = {
     "effusion": Finding(
         _PLEURAL,
         "Pleural effusion",
-        r"(?<!joint )effusions?|pleural (fluid|collections?)|(ha?emo|hydro)thorax|empyema|"
-        r"hydro ?pneumothorax|blunt(ing|ed)",
+        r"(?<!joint )effusions?|pleural (effusions?|fluid|collections?)|(ha?emo|hydro)thorax|"
+        r"empyema|hydro ?pneumothorax|blunt(ing|ed)",
     ),
     "pleural abnormality": Finding(_PLEURAL, None, r"pleural (abnormalit\w+|disease)"),
     "fibrosis": Finding(_INTERSTITIAL, "Fibrosis", r"fibro(sis|tic)|honeycomb\w*"),
@@ -172,11 +172,13 @@ BEFORE = {
 }
 _SEEN = r"seen|identified|present|visible|visuali[sz]ed|evident|appreciated|demonstrated|detected"
 AFTER = {
-    r"(cannot|can not|can't|can’t|not|difficult to)( \w+){0,2} (excluded?|ruled? out)": 3,
+    r"(cannot|can not|can't|can’t|not)( \w+){0,2} (excluded|ruled out)|"
+    r"(difficult|hard) to (exclude|rule out)(?= [.,;]| $)": 3,
     r"(is|are|seems?)( \w+)? less likely": 2,
     r"unlikely(?! to)": 1,
     rf"(not|no longer)( \w+)? ({_SEEN}|apparent|noted)|absent|: (none|no)(?= [.,;]| $)|"
-    r"(has|have|is|are|was|were)( \w+){0,2} (resolved|removed|cleared|excluded|ruled out)|"
+    r"(has|have|is|are|was|were)( been| now| since| completely| fully| entirely){0,3} "
+    r"(resolved|removed|cleared|excluded|ruled out)|"
     r"(resolved|removed)(?= [.,;]| $)": 0,
     r"(is|are)( \w+)? (likely|probable|suspected|favou?red)(?= [.,;]| $| present)": 4,
     r"(is|are)( \w+)? (possible|questioned|questionable|a possibility|a consideration)|"

@@ -12,7 +12,7 @@ BODY = "findings"
 """The section of what is said under no heading."""
 PREAMBLE = ("indication", "comparison", "technique")
 HEADINGS = {
-    "indication": "(clinical )?(indications?|history|information)|reason for (the )?exam(ination)?",
+    "indication": "(clinical )?(indications?|history( of)?|information)|reason for (the )?exam\\w*",
     "comparison": "comparisons?",
     "technique": "technique|exam(ination)?",
     BODY: "findings?",

@@ -94,7 +94,8 @@ def _fixated(path: Scanpath, cells: Floats, settings: Settings) -> Counts:
 def _ranks(values: Floats, cells: Floats) -> tuple[Counts, Counts]:
     """How many cells lie below each value, and how many equal it."""
     levels, level_of = np.unique(values, return_inverse=True)
-    between, equal, missing = _histogram(np.r_[-np.inf, levels, np.inf], cells.ravel())
+    edges = np.r_[np.finfo(float).min, levels, np.inf]
+    between, equal, missing = _histogram(edges, cells.ravel())
     if missing or not np.isfinite(levels).all():
         raise Undefined("This measure needs a map with no missing value.")
     return np.cumsum(between)[level_of], equal[1:][level_of]
