@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -32,6 +33,12 @@ SEGMENT = np.dtype(
 device time d. `jump_s` is how far the device's clock jumped forward as the segment began."""
 
 _MAX_DRIFT = 500e-6
+_MIN_JUMP_S = 0.0005
+_PLAIN_JUMP_S = 0.02
+"""Time stamps that run back by less may only be out of order."""
+_LONGEST_STALL_S = 2.0
+_LONGEST_CONGESTION_S = 60.0
+_POLL_S = 0.004
 
 
 class LiveClock:
@@ -80,30 +87,206 @@ class LiveClock:
         return local_s
 
 
-_MIN_JUMP_S = 0.0007
-
-
 @dataclass(frozen=True)
 class ClockFit:
     segments: NDArray[np.void]
+    """Straight pieces of the map, as `SEGMENT`."""
     error_s: float
+    """An estimate of the error that 99% of the times stay within, apart from constant latency."""
 
     def to_local(self, device_s: ArrayLike, observation_index: ArrayLike) -> Floats:
-        device_s = np.asarray(device_s, np.float64)
-        at = np.searchsorted(self.segments["first_observation"], observation_index, "right") - 1
-        return device_s + self.segments["offset_s"][at]
+        """Times for samples in the order recorded, given the observation that each came with."""
+        shape = np.shape(device_s)
+        times_s = np.asarray(device_s, np.float64).ravel()
+        observations = np.broadcast_to(np.asarray(observation_index, np.intp), shape).ravel()
+        firsts = self.segments["first_observation"]
+        starts = np.searchsorted(observations, firsts)
+        starts[:1] = 0
+        for at in np.flatnonzero(self.segments["jump_s"]):
+            jump = _first_after_jump(times_s, observations, firsts[at], self.segments["jump_s"][at])
+            starts[:at], starts[at:] = np.minimum(starts[:at], jump), np.maximum(starts[at:], jump)
+            starts[at] = jump
+        counts = np.diff(starts, append=len(times_s))
+        origin_s, offset_s, drift_ppm = (
+            np.repeat(self.segments[name], counts) for name in ("device_s", "offset_s", "drift_ppm")
+        )
+        local_s: Floats = times_s + offset_s - drift_ppm * 1e-6 * (times_s - origin_s)
+        return local_s.reshape(shape)
 
 
 def fit_clock(device_s: ArrayLike, received_s: ArrayLike) -> ClockFit:
-    device_s = np.asarray(device_s, np.float64)
-    lag_s = np.asarray(received_s, np.float64) - device_s
-    edges = np.union1d(np.flatnonzero(np.diff(device_s) < 0) + 1, np.arange(0, len(lag_s), 500))
-    segments = np.zeros(len(edges), SEGMENT)
-    segments["first_observation"], segments["device_s"] = edges, device_s[edges]
-    segments["offset_s"] = np.minimum.reduceat(lag_s, edges)
-    return ClockFit(
-        segments,
-        float(
-            np.median(lag_s - np.repeat(segments["offset_s"], np.diff(edges, append=len(lag_s))))
-        ),
-    )
+    """Fit one run of a driver, from its observations in the order that they arrived."""
+    device, received = np.asarray(device_s, np.float64), np.asarray(received_s, np.float64)
+    if not len(device):
+        return ClockFit(np.zeros(0, SEGMENT), math.nan)
+    lag_s = received - device
+    group = _count(received, 768, 10, 40)  # enough to place the floor, while the drift is steady
+    edges, trusted = _find_jumps(device, received, lag_s)
+    pieces: list[NDArray[np.void]] = []
+    errors_s = []
+    for first, stop in pairwise(edges):
+        used = first + np.flatnonzero(trusted[first:stop])
+        segments, error_s = _fit_floor(device[used], lag_s[used], group)
+        segments["first_observation"] = used[segments["first_observation"]]
+        if pieces:
+            old, new = pieces[-1][-1], segments[0]
+            elapsed_s = received[first] - old["device_s"] - old["offset_s"]
+            old_offset_s = old["offset_s"] - old["drift_ppm"] * 1e-6 * elapsed_s
+            new["first_observation"], new["jump_s"] = first, old_offset_s - new["offset_s"]
+        pieces.append(segments)
+        errors_s.append(error_s)
+    typical_s = np.quantile(errors_s, 0.99, weights=np.diff(edges), method="inverted_cdf")
+    return ClockFit(np.concatenate(pieces), float(typical_s))
+
+
+def _count(received_s: Floats, wanted: int, least_s: float, most_s: float) -> int:
+    """A number of observations: as many as wanted, if they take neither too short nor too long."""
+    if len(received_s) <= 16:
+        return 16
+    interval_s = max(float(np.median(received_s[16::16] - received_s[:-16:16])) / 16, 1e-4)
+    return max(16, round(min(max(wanted, least_s / interval_s), most_s / interval_s)))
+
+
+def _find_jumps(
+    device_s: Floats, received_s: Floats, lag_s: Floats
+) -> tuple[list[int], NDArray[np.bool_]]:
+    """The edges of the stretches that hold no jump, and which observations to fit them to."""
+    window = _count(received_s, 128, 5, 30)  # enough to hold a prompt observation
+    trusted = np.ones(len(lag_s), bool)
+    backs = np.flatnonzero(np.diff(device_s) < -_PLAIN_JUMP_S) + 1
+    edges = {0, *backs.tolist(), len(lag_s)}
+    for first, stop in pairwise(sorted(edges)):
+        part = slice(first, stop)
+        steps = _steps(lag_s[part], received_s[part], window, trusted[part])
+        edges.update(first + at for at in steps)
+    # Less than a window from an edge, only a large jump can be told from a delay.
+    for first, stop in pairwise(sorted(edges)):
+        lags_s = lag_s[first:stop]
+        edges.update(first + at for at in _falls(lags_s[:window]))
+        edges.update(stop - at for at in _falls(lags_s[::-1][:window]))
+    for first in (0, *backs.tolist()):
+        sudden = np.diff(lag_s[first : first + 4]) < -_LONGEST_STALL_S
+        edges.update((first + 1 + np.flatnonzero(sudden)).tolist())
+    trusted[sorted(edges)[:-1]] = True
+    return sorted(edges), trusted
+
+
+def _falls(lag_s: Floats) -> list[int]:
+    """Where the lag falls far below a level. A backlog that drains has no level to fall from."""
+    level_s = np.minimum.accumulate(lag_s)[:-1]
+    falls_s = level_s - lag_s[1:]
+    return [
+        at + 1
+        for at in np.flatnonzero(falls_s > _PLAIN_JUMP_S).tolist()
+        if (lag_s[: at + 1] < level_s[at] + falls_s[at] / 3).sum() >= 4
+    ]
+
+
+def _steps(lag_s: Floats, received_s: Floats, window: int, trusted: NDArray[np.bool_]) -> list[int]:
+    """Where the floor steps. A rise that is soon undone is congestion, and is marked untrusted."""
+    if len(lag_s) <= window:
+        return []
+    lag_s, scatter_s = _without_drift(lag_s, received_s, window)
+    # A morphological opening: it removes every peak narrower than the window, and keeps steps.
+    lows_s = np.pad(_sliding_min(lag_s, window), window - 1, "edge")
+    floor_s = -_sliding_min(-lows_s, window)
+    delay_s = float(np.median((lag_s - floor_s)[::7]))
+    least_s = max(_MIN_JUMP_S, 24 * delay_s / window, 6 * scatter_s)
+    changes_s = np.diff(floor_s)
+    at = np.flatnonzero(np.abs(changes_s) > least_s / 4)
+    # Delays blur a small step into a few stairs.
+    apart = (np.diff(at) > window // 3) | (np.diff(np.sign(changes_s[at])) != 0)
+    steps: list[tuple[int, float]] = []
+    for stairs in np.split(at, np.flatnonzero(apart) + 1) if len(at) else []:
+        first, last = int(stairs[0]), int(stairs[-1]) + 1
+        size_s = floor_s[last] - floor_s[first]
+        around_s = received_s[max(0, first - 16) : last + 16]
+        if abs(size_s) < least_s + _MAX_DRIFT * np.diff(around_s).max():
+            continue  # noise, or drift during a gap
+        large = stairs[np.abs(changes_s[stairs]) >= min(least_s, np.abs(changes_s[stairs]).max())]
+        where = int(large[-1] if size_s > 0 else large[0]) + 1
+        rose_at, rise_s = steps[-1] if steps else (0, 0.0)
+        undone = rise_s > 0 > size_s and abs(rise_s + size_s) < least_s + rise_s / 10
+        if undone and received_s[where] - received_s[rose_at] < _LONGEST_CONGESTION_S:
+            trusted[steps.pop()[0] : where] = False
+        else:
+            steps.append((where, size_s))
+    return [where for where, _ in steps]
+
+
+def _without_drift(lag_s: Floats, received_s: Floats, window: int) -> tuple[Floats, float]:
+    """The lags less their rough trend, and how far the lowest differs from window to window."""
+    starts = np.arange(len(lag_s) // window) * window
+    lowest = starts + lag_s[: len(starts) * window].reshape(-1, window).argmin(axis=1)
+    rises_s, spans_s = np.diff(lag_s[lowest]), np.diff(received_s[lowest])
+    steady = np.abs(rises_s) < _MAX_DRIFT * spans_s + _POLL_S
+    steady &= np.diff(lowest) > window // 2
+    if steady.sum() < 3:
+        return lag_s, 0.0
+    rises_s, spans_s = rises_s[steady], spans_s[steady]
+    nearby = sliding_window_view(np.pad(rises_s / np.maximum(spans_s, 1e-9), 4, "reflect"), 9)
+    slopes = np.median(nearby, axis=1)
+    slope = np.interp(received_s, received_s[lowest[1:]][steady] - spans_s / 2, slopes)
+    trend_s = np.cumsum(slope * np.diff(received_s, prepend=received_s[0]))
+    return lag_s - trend_s, float(np.quantile(np.abs(rises_s - slopes * spans_s), 0.6))
+
+
+def _sliding_min(values: Floats, window: int) -> Floats:
+    """The minimum of each whole window, in linear time (van Herk, 1992)."""
+    blocks = np.pad(values, (0, -len(values) % window), "edge").reshape(-1, window)
+    so_far = np.minimum.accumulate(blocks, axis=1).ravel()
+    to_come = np.minimum.accumulate(blocks[:, ::-1], axis=1)[:, ::-1].ravel()
+    return np.minimum(to_come[: len(values) - window + 1], so_far[window - 1 : len(values)])
+
+
+def _fit_floor(device_s: Floats, lag_s: Floats, group: int) -> tuple[NDArray[np.void], float]:
+    """Segments under observations that hold no jump, and their error.
+
+    Each group of observations gives one knot: its lower convex hull, at its middle.
+    """
+    count, span_s = len(lag_s), device_s[-1] - device_s[0]
+    if count < 16 or span_s < 2:
+        # Too little to show a drift.
+        error_s = max(_POLL_S, float(np.median(lag_s) - lag_s.min())) * min(1, 4 / count)
+        only = np.array([(0, device_s[0], lag_s.min(), 0, 0)], SEGMENT)
+        return only, error_s + abs(span_s) * _MAX_DRIFT / 2
+    groups = max(1, round(count / group))
+    bounds = np.arange(16 * groups + 1) * count // (16 * groups)
+    members = np.minimum(bounds[:-1, None] + np.arange(np.diff(bounds).max()), bounds[1:, None] - 1)
+    lowest = (bounds[:-1] + lag_s[members].argmin(axis=1)).reshape(groups, 16)
+    knots = bounds[8::16]
+    early, late = np.repeat(lowest[:, :8], 8, axis=1), np.tile(lowest[:, 8:], 8)
+    slopes = (lag_s[late] - lag_s[early]) / np.maximum(device_s[late] - device_s[early], 1e-9)
+    heights_s = lag_s[early] + slopes * (device_s[knots, None] - device_s[early])
+    best = np.arange(groups), heights_s.argmin(axis=1)
+    knot_s, offset_s = device_s[knots], heights_s[best]
+    between = np.diff(offset_s) / np.maximum(np.diff(knot_s), 1e-9)
+    ends = between if groups > 1 else np.clip(slopes[best], -_MAX_DRIFT, _MAX_DRIFT)
+
+    segments = np.zeros(groups + 1, SEGMENT)
+    segments["first_observation"][1:] = knots
+    segments["device_s"] = device_s[segments["first_observation"]]
+    segments["offset_s"] = [offset_s[0] - ends[0] * (knot_s[0] - device_s[0]), *offset_s]
+    segments["drift_ppm"] = -1e6 * np.concatenate([ends[:1], between, ends[-1:]])
+    # How far the prompt observations lie above the floor, and each knot from its neighbours' line.
+    above_s = lag_s[lowest] - np.interp(device_s[lowest], knot_s, offset_s)
+    before_s, after_s = np.diff(knot_s)[:-1], np.diff(knot_s)[1:]
+    bends_s = np.abs(np.diff(between)) * before_s * after_s / np.maximum(before_s + after_s, 1e-9)
+    bend_s = np.quantile(bends_s, 0.99) if groups > 2 else 0.0
+    return segments, float(np.quantile(np.abs(above_s), 0.25) + bend_s)
+
+
+def _first_after_jump(device_s: Floats, observations: Indices, near: int, jump_s: float) -> int:
+    """Which sample first has the new time. It may lie inside a chunk, or a few chunks away."""
+    first, start, end, stop = np.searchsorted(observations, near + np.array([-500, 0, 1, 500]))
+    if stop - first < 3:
+        return int(start)
+    steps_s = np.diff(device_s[first:stop])
+    steps_s -= np.median(steps_s)
+    after = np.arange(first + 1, stop)
+    matches = after[np.abs(steps_s - jump_s) < abs(jump_s) / 3]
+    if not len(matches):  # a gap may have come with the jump
+        matches = after[(steps_s / jump_s > 0.5) & (after >= start) & (after < end)]
+    if not len(matches):
+        return int(start)
+    return int(matches[np.abs(observations[matches] - near).argmin()])
