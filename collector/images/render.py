@@ -3,67 +3,75 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from collector.images.image import Display, Image
 from collector.images.resample import resample, taps
-from protocols.geometry import Floats, Rect
-from protocols.view import ImagePanel, Window
+from protocols.geometry import Rect
+from protocols.view import ImagePanel
 from protocols.viewport import clamp_rect
 
-_OPAQUE = {8: 0xFF000000, 10: 0xC0000000}
+_BLACK = {8: 0xFF000000, 10: 0xC0000000}
+_WHITE = 0xFFFFFFFF
+_STRIP_PX = 150_000
 
 
 def render(image: Image, panel: ImagePanel) -> NDArray[np.uint8]:
     """All of `panel.rect_px`, black margins too, as (rows, columns, 3) of red, green and blue."""
-    rect_px = _whole(panel.rect_px)
-    packed = np.empty((int(rect_px.height), int(rect_px.width)), np.uint32)
-    render_into(packed, image, panel)
-    return np.stack([(packed >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=-1)
+    left, top, right, bottom = whole_px(panel.rect_px)
+    pixels = np.zeros((bottom - top, right - left, 3), np.uint8)
+    for x, y, strip in render_strips(image, panel):
+        area = pixels[y - top :, x - left :][: strip.shape[0], : strip.shape[1]]
+        for channel, shift in enumerate((16, 8, 0)):
+            area[..., channel] = strip >> shift
+    return pixels
 
 
-def render_into(
-    target: NDArray[np.uint32],
-    image: Image,
-    panel: ImagePanel,
-    bit_depth: int = 8,
-    at_px: tuple[int, int] = (0, 0),
-) -> None:
-    """Paint the panel with its top left at `at_px` of `target`, which is Qt's RGB32 or RGB30."""
-    rect_px = _whole(panel.rect_px)
-    painted_px = clamp_rect(_whole(panel.on_screen_px), rect_px)
-    x, y = at_px
-    area = target[y : y + int(rect_px.height), x : x + int(rect_px.width)]
-    if min(at_px) < 0 or area.shape != (rect_px.height, rect_px.width):
-        raise ValueError(f"{rect_px} at {at_px} does not fit in {target.shape[::-1]}")
-    left, right = (int(edge - rect_px.xmin) for edge in painted_px[::2])
-    top, bottom = (int(edge - rect_px.ymin) for edge in painted_px[1::2])
-    for margin in (area[:top], area[bottom:], area[top:bottom, :left], area[top:bottom, right:]):
-        margin.fill(_OPAQUE[bit_depth])
+def render_strips(
+    image: Image, panel: ImagePanel, bit_depth: int = 8
+) -> Iterator[tuple[int, int, NDArray[np.uint32]]]:
+    """The image without its margins, as (screen x, screen y, pixels in Qt's RGB32 or RGB30).
 
+    The strips share one buffer, which is small enough to stay in the processor's cache.
+    """
+    left, top, right, bottom = whole_px(clamp_rect(panel.on_screen_px, panel.rect_px))
+    if left >= right or top >= bottom:
+        return
     # The smallest level that still has a pixel for each of the screen's.
     step_x, step_y = panel.image_px_per_screen_px
     level = min(max(0, math.floor(math.log2(min(step_x, step_y)))), len(image.levels) - 1)
     planes = image.levels[level][panel.frame]
     shown, on_screen = panel.shown_image_px, panel.on_screen_px
-    xs = (np.arange(painted_px.xmin, painted_px.xmax) + 0.5 - on_screen.xmin) * step_x + shown.xmin
-    ys = (np.arange(painted_px.ymin, painted_px.ymax) + 0.5 - on_screen.ymin) * step_y + shown.ymin
+    xs = (np.arange(left, right) + 0.5 - on_screen.xmin) * step_x + shown.xmin
+    ys = (np.arange(top, bottom) + 0.5 - on_screen.ymin) * step_y + shown.ymin
     columns, rows = taps(xs / 2**level, planes.shape[2]), taps(ys / 2**level, planes.shape[1])
-    tables = _tables(
-        image.display, panel.window, panel.voi_lut, panel.invert, bit_depth, len(planes)
-    )
-    for channel, (plane, table) in enumerate(zip(planes, tables, strict=True)):
-        resample(plane, columns, rows, table, target, x + left, y + top, channel > 0)
+
+    line, curve = _tones(image.display, panel, bit_depth)
+    bits = image.display.max_code.bit_length()
+    base = _WHITE if panel.invert else _BLACK[bit_depth]
+    places = [1 << 2 * bit_depth, 1 << bit_depth, 1]
+    buffer = np.empty((max(1, _STRIP_PX // len(xs)), len(xs)), np.uint32)
+    for start in range(0, len(ys), len(buffer)):
+        strip, strip_rows = buffer[: len(ys) - start], rows[:, start : start + len(buffer)].copy()
+        for channel, place in enumerate(places if image.colour else [sum(places)]):
+            plane, over = planes[channel], channel > 0
+            resample(plane, bits, columns, strip_rows, line, curve, strip, place, base, over)
+        yield left, top + start, strip
+
+
+def whole_px(rect: Rect) -> tuple[int, int, int, int]:
+    left, top, right, bottom = (math.floor(edge + 0.5) for edge in rect)
+    return left, top, right, bottom
 
 
 def full_size_panel(image: Image, name: str = "image") -> ImagePanel:
     """The image as it first shows, with a screen pixel for each of its own along the finer axis."""
     stretch = image.display.pixel_aspect
     width, height = image.width_px * max(1, stretch), image.height_px * max(1, 1 / stretch)
-    rect_px = _whole(Rect(0, 0, width, height))
+    rect_px = Rect(0, 0, round(width), round(height))
     return ImagePanel(
         name=name,
         rect_px=rect_px,
@@ -74,31 +82,16 @@ def full_size_panel(image: Image, name: str = "image") -> ImagePanel:
     )
 
 
-def brightness(display: Display, window: Window, voi_lut: bool) -> Floats:
-    """What each code shows as, from 0 to 1."""
-    x = np.linspace(0, 1, display.max_code + 1)
-    across = (x - window.level) / window.width
-    if not voi_lut or display.curve is None:
-        return np.asarray(np.clip(across + 0.5, 0, 1))
+def _tones(
+    display: Display, panel: ImagePanel, bit_depth: int
+) -> tuple[tuple[float, float, float], NDArray[np.uint32]]:
+    """The `line` and `curve` of `resample`."""
+    (level, width), white, max_code = panel.window, 2**bit_depth - 1, display.max_code
+    if not panel.voi_lut or display.curve is None:
+        line = (level - width / 2) * max_code, white / (width * max_code), white
+        return line, np.empty(0, np.uint32)
     # Windowing slides and stretches the curve, so that `window` stays its nearest line.
     own = display.presets[0].window
-    return np.asarray(np.interp(across * own.width + own.level, x, display.curve))
-
-
-@lru_cache(maxsize=4)
-def _tables(
-    display: Display, window: Window, voi_lut: bool, invert: bool, bit_depth: int, channels: int
-) -> list[NDArray[np.uint32]]:
-    white = 2**bit_depth - 1
-    greys = np.rint(brightness(display, window, voi_lut) * white).astype(np.uint32)
-    if invert:
-        greys = white - greys
-    places = [1 << 2 * bit_depth, 1 << bit_depth, 1]
-    return [
-        greys * np.uint32(place) | np.uint32(_OPAQUE[bit_depth])
-        for place in (places if channels == 3 else [sum(places)])
-    ]
-
-
-def _whole(rect: Rect) -> Rect:
-    return Rect(*(math.floor(edge + 0.5) for edge in rect))
+    gain = own.width / width
+    line = (level - own.level / gain) * max_code, gain, max_code
+    return line, np.rint(display.curve * white).astype(np.uint32)

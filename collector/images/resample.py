@@ -1,6 +1,7 @@
-"""The viewer's inner loop: bilinear resampling and a table look-up, in one pass over the screen.
+"""The viewer's inner loop: bilinear resampling and windowing, in one pass over the screen.
 
-It is all integer arithmetic, so every machine gives the same pixels. It is compiled at import,
+Each step is a loop of its own over one row, which the compiler turns into vector instructions.
+No arithmetic may be reordered, so every machine gives the same pixels. It is compiled at import,
 and never in the middle of a reading.
 """
 
@@ -10,58 +11,74 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-WEIGHT_STEPS = 256
-
 Taps = NDArray[np.uint32]
-"""Shape (3, n): for each output pixel, two neighbours in the source and the second one's weight."""
+"""Shape (2, n): for each output pixel, a source pixel and the share of the next, out of 256."""
 
 
 def taps(positions_px: NDArray[np.float64], size_px: int) -> Taps:
-    steps = np.rint(np.clip(positions_px - 0.5, 0, size_px - 1) * WEIGHT_STEPS).astype(np.uint32)
-    first, weight = np.divmod(steps, WEIGHT_STEPS)
-    return np.stack([first, np.minimum(first + 1, size_px - 1), weight])
+    steps = np.rint(np.clip(positions_px - 0.5, 0, size_px - 1) * 256).astype(np.uint32)
+    return np.stack(np.divmod(steps, 256))
 
 
 @njit(
-    "void(u2[:, ::1], u4[:, ::1], u4[:, ::1], u4[::1], u4[:, ::1], i8, i8, b1)",
+    "void(u2[:, ::1], i8, u4[:, ::1], u4[:, ::1], UniTuple(f8, 3), u4[::1], "
+    "u4[:, ::1], u4, u4, b1)",
     cache=True,
-    nogil=True,
 )
 def resample(
     source: NDArray[np.uint16],
+    source_bits: int,
     columns: Taps,
     rows: Taps,
-    table: NDArray[np.uint32],
+    line: tuple[float, float, float],
+    curve: NDArray[np.uint32],
     target: NDArray[np.uint32],
-    left: int,
-    top: int,
-    combine: bool,
+    place: int,
+    base: int,
+    over: bool,
 ) -> None:
-    """Write `table[source]` into `target` from (left, top); with `combine`, keep the old bits."""
-    u4 = np.uint32
+    """Paint one channel.
+
+    `line` is (origin, gain, top): a code gives round((code − origin) × gain), from 0 to top.
+    That is the grey, or its index in `curve` if there is one. The pixel is grey × `place`,
+    combined by exclusive or with `base`, or with the pixel that is there if `over`.
+    """
+    u4, f4 = np.uint32, np.float32
     width = columns.shape[1]
-    before, after, share = columns[0], columns[1], columns[2]
-    # Two source rows, already resampled across. Neighbours differ in parity, so each has its slot.
-    lines = np.empty((2, width), np.uint32)
-    held = np.full(2, -1, np.int64)
-    codes = np.empty(width, np.uint16)
+    first = np.int64(columns[0, 0])
+    span = min(np.int64(columns[0, -1]) + 2, source.shape[1]) - first
+    index, share = (columns[0] - first).astype(u4), columns[1]
+    # Bits that a shallow image leaves free keep the fractions of the first blend.
+    dropped = u4(max(0, source_bits - 8))
+    half = u4((1 << dropped) >> 1)
+    per_code = 65536 >> dropped
+    origin, gain, top = f4(line[0] * per_code), f4(line[1] / per_code), f4(line[2])
+    blended = np.zeros(span + 1, np.uint16)
+    following = blended[1:]
+    pairs, picked, greys = np.empty(span, u4), np.empty(width, u4), np.empty(width, u4)
     for y in range(rows.shape[1]):
-        for tap in range(2):
-            row = rows[tap, y]
-            if held[row & 1] != row:
-                held[row & 1] = row
-                pixels, line = source[row], lines[row & 1]
-                for x in range(width):
-                    line[x] = pixels[before[x]] * u4(256 - share[x]) + pixels[after[x]] * share[x]
-        upper, lower = lines[rows[0, y] & 1], lines[rows[1, y] & 1]
-        down = rows[2, y]
+        upper = source[rows[0, y], first : first + span]
+        lower = source[min(np.int64(rows[0, y]) + 1, len(source) - 1), first : first + span]
+        down = rows[1, y]
         up = u4(256 - down)
+        for x in range(span):
+            blended[x] = u4(u4(upper[x] * up) + u4(lower[x] * down) + half) >> dropped
+        # With neighbours packed together, the one step that cannot be vectorised is one load.
+        for x in range(span):
+            pairs[x] = blended[x] | u4(following[x] << u4(16))
         for x in range(width):
-            codes[x] = u4(u4(upper[x] * up) + u4(lower[x] * down) + u4(32768)) >> u4(16)
-        out = target[top + y, left : left + width]
-        if combine:
+            picked[x] = pairs[index[x]]
+        for x in range(width):
+            left, right = u4(picked[x] & u4(65535)), u4(picked[x] >> u4(16))
+            value = f4(np.int32(u4(left * u4(256 - share[x])) + u4(right * share[x])))
+            greys[x] = np.int32(min(max((value - origin) * gain + f4(0.5), f4(0)), top))
+        if len(curve):
             for x in range(width):
-                out[x] |= table[codes[x]]
+                greys[x] = curve[greys[x]]
+        out = target[y]
+        if over:
+            for x in range(width):
+                out[x] ^= u4(greys[x] * place)
         else:
             for x in range(width):
-                out[x] = table[codes[x]]
+                out[x] = u4(greys[x] * place) ^ base

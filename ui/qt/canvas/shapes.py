@@ -196,7 +196,7 @@ class ShapeEditor(Tool):
 
     def _held_at(self, point: Point, panel: ImagePanel) -> tuple[int, Grip] | None:
         """The selected shape has first claim, and then the latest."""
-        for index in sorted(self._on_frame(panel)[::-1], key=lambda i: i != self.selected):
+        for index in sorted(self._on_frame(panel), key=lambda i: (i != self.selected, -i)):
             if index == self.selected and (grip := handle_at(self.shapes[index], point, panel)):
                 return index, grip
             if touches(self.shapes[index], point, panel):

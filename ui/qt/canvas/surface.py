@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import numpy as np
-from PyQt6.QtCore import QPointF
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QImage, QPainter
 
 from collector.images.image import Image
-from collector.images.render import render_into
+from collector.images.render import render_strips, whole_px
 from protocols.geometry import Rect, map_points
 from protocols.view import ImagePanel
+from protocols.viewport import clamp_rect
 from ui.qt.canvas.pens import to_qrect
 
 _FORMATS = {8: QImage.Format.Format_RGB32, 10: QImage.Format.Format_RGB30}
@@ -17,12 +17,23 @@ _FORMATS = {8: QImage.Format.Format_RGB32, 10: QImage.Format.Format_RGB30}
 
 def paint_image(painter: QPainter, image: Image, panel: ImagePanel, bit_depth: int = 8) -> None:
     """The painter works in the panel's screen pixels."""
-    width, height = round(panel.rect_px.width), round(panel.rect_px.height)
-    pixels = np.empty((height, width), np.uint32)
-    render_into(pixels, image, panel, bit_depth)
-    painter.drawImage(
-        QPointF(*panel.rect_px[:2]), QImage(pixels.data, width, height, _FORMATS[bit_depth])
-    )
+    paint_margins(painter, panel.rect_px, panel.on_screen_px)
+    for x, y, strip in render_strips(image, panel, bit_depth):
+        height, width = strip.shape
+        painter.drawImage(x, y, QImage(strip.data, width, height, _FORMATS[bit_depth]))
+
+
+def paint_margins(painter: QPainter, outer_px: Rect, inner_px: Rect) -> None:
+    left, top, right, bottom = whole_px(outer_px)
+    x0, y0, x1, y1 = whole_px(clamp_rect(inner_px, outer_px))
+    for margin in (
+        (left, top, right - left, y0 - top),
+        (left, y1, right - left, bottom - y1),
+        (left, y0, x0 - left, y1 - y0),
+        (x1, y0, right - x1, y1 - y0),
+    ):
+        if min(margin[2:]) > 0:
+            painter.fillRect(*margin, Qt.GlobalColor.black)
 
 
 def paint_overlay(

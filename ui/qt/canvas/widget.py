@@ -19,12 +19,13 @@ from PyQt6.QtGui import (
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from collector.images.image import Image
+from protocols.geometry import Rect
 from protocols.view import ImagePanel
 from ui.qt.canvas.pens import paint_slice_number, to_qrect
 from ui.qt.canvas.physical import physical_rect, screen_number, widget_to_screen
 from ui.qt.canvas.ruler import Ruler
 from ui.qt.canvas.state import ViewState
-from ui.qt.canvas.surface import paint_image, paint_overlay
+from ui.qt.canvas.surface import paint_image, paint_margins, paint_overlay
 from ui.qt.canvas.tool import ARROWS, Point, Tool, held_modifiers
 
 _NOTCH = 120
@@ -230,6 +231,9 @@ class ImageCanvas(QWidget):
         painter.setTransform(to_widget)
         image = self._state.image
         paint_image(painter, image, panel, self.bit_depth)
+        # At 150%, Qt may also give this widget the pixels that its edges cut through.
+        left, top, right, bottom = panel.rect_px
+        paint_margins(painter, Rect(left - 1, top - 1, right + 1, bottom + 1), panel.rect_px)
         painter.setClipRect(to_qrect(panel.rect_px))
         if self._overlay:
             paint_overlay(painter, *self._overlay, image, panel)
@@ -247,9 +251,14 @@ class ImageCanvas(QWidget):
         self.update()
 
     def _show(self, state: ViewState) -> None:
-        if state != self._state:
-            self._state = state
+        before, self._state = self._state, state
+        if before is None or (before.viewport, before.frame) != (state.viewport, state.frame):
             self.update()
+        elif state != before:
+            # The margins have not changed, and may be half of the screen.
+            to_widget, _ = widget_to_screen(self, self._tracked_screen).inverted()
+            area = to_widget.mapRect(to_qrect(self._next_panel().on_screen_px))
+            self.update(area.toAlignedRect().adjusted(-1, -1, 1, 1))
 
     def _next_panel(self) -> ImagePanel:
         if self._state is None:
