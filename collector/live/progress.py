@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
-from collector.live.history import PastReading
+from collector.live.past_readings import PastReading
 from protocols.assignment import check_reader_id, due_on, remaining, trials_for
 from protocols.study import Study
 from protocols.worklist import Case, Trial

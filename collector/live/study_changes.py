@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from collector.live.history import PastReading
 from collector.live.image_checks import changed_images
+from collector.live.past_readings import PastReading
 from protocols.assignment import trials_for
 from protocols.checks import Check
 from protocols.errors import UserError

@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from collector.live.history import past_readings
 from collector.live.image_checks import Progress, image_faults
+from collector.live.past_readings import past_readings
 from collector.live.study_changes import check_changes
 from protocols.assignment import trials_for
 from protocols.checks import Check

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from collector.live.history import past_readings
+    from collector.live.past_readings import past_readings
     from collector.live.progress import reader_progress, wanted_cases
     from collector.store.find import SESSIONS_FOLDER
     from collector.store.recovery import find_journals
