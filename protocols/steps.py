@@ -80,3 +80,15 @@ Step = Annotated[
     | Correction,
     Field(discriminator="kind"),
 ]
+
+
+class Gate(BaseStep):
+    """Stands before each case, and is seen only while the image or a device is not ready."""
+
+    kind: Literal["gate"] = "gate"
+
+
+class Between(BaseStep):
+    """Follows each case."""
+
+    kind: Literal["between"] = "between"

@@ -17,7 +17,7 @@ def configure(peers: Sequence[str] = (), shared: bool = False) -> None:
     )
     pylsl.set_config_content(
         f"[ports]\nIPv6 = disable\n[multicast]\n{discovery}\n"
-        f"[lab]\nKnownPeers = {{{', '.join(['127.0.0.1', *peers])}}}\n[log]\nlevel = -2\n"
+        f"[lab]\nKnownPeers = {{{', '.join(['127.0.0.1', *peers])}}}\n[log]\nlevel = -3\n"
     )
 
 

@@ -8,15 +8,18 @@ starts late, or is restarted, miss nothing.
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import struct
 import threading
 from collections import deque
 from collections.abc import Callable
+from xml.etree import ElementTree
 
 import pylsl
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 from nacl.utils import random
+from pylsl.lib import lib
 
 from protocols.streams import Packet
 
@@ -25,6 +28,10 @@ _BUFFER_HUNDREDS = 400  # liblsl's unit for an irregular stream is 100 samples
 _CONNECT_TIMEOUT_S = 10.0
 _HEAD = struct.Struct("<24sqd32s")
 _REWIND = "rewind"
+
+# Streams are joined by address. A search takes half a second, and a stranger could answer it.
+_info_from_xml = lib.lsl_streaminfo_from_xml
+_info_from_xml.restype = ctypes.c_void_p
 
 
 def new_key() -> bytes:
@@ -42,7 +49,7 @@ class Publisher:
         # The metadata is public, so it names nobody. No source id: we reconnect by ourselves.
         info = pylsl.StreamInfo("readingroom", "Sealed", 1, pylsl.IRREGULAR_RATE, "string", "")
         self._outlet = pylsl.StreamOutlet(info, max_buffered=_BUFFER_HUNDREDS)
-        self.address: str = self._outlet.get_info().uid()
+        self.address = _on_loopback(self._outlet.get_info().as_xml())
 
     def send(self, kind: str, payload: bytes, time_s: float) -> None:
         with self._lock:
@@ -73,11 +80,10 @@ class Subscriber:
     """
 
     def __init__(self, address: str, key: bytes, deliver: Callable[[Packet], None]) -> None:
-        found = pylsl.resolve_byprop("uid", address, timeout=_CONNECT_TIMEOUT_S)
-        if not found:
-            raise ConnectionError(f"no LSL stream {address} on this machine")
-        self._inlet = pylsl.StreamInlet(found[0], _BUFFER_HUNDREDS, recover=False, as_numpy=True)
-        self._inlet.open_stream(_CONNECT_TIMEOUT_S)
+        info = pylsl.StreamInfo(handle=_info_from_xml(address.encode()))
+        self._inlet = pylsl.StreamInlet(info, _BUFFER_HUNDREDS, recover=False, as_numpy=True)
+        with contextlib.suppress(pylsl.util.LostError):  # its publisher has died meanwhile
+            self._inlet.open_stream(_CONNECT_TIMEOUT_S)
         self._box = SecretBox(key)
         self._deliver = deliver
         self._closing = threading.Event()
@@ -113,3 +119,10 @@ class Subscriber:
 
 def _text(padded: bytes) -> str:
     return padded.rstrip(b"\0").decode()
+
+
+def _on_loopback(info_xml: str) -> str:
+    info = ElementTree.fromstring(info_xml)
+    for address in info.iter("v4address"):
+        address.text = "127.0.0.1"
+    return ElementTree.tostring(info, encoding="unicode")

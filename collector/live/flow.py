@@ -1,0 +1,235 @@
+"""The order of a sitting's screens: a state machine, built from the study's steps, with no Qt."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from pydantic import JsonValue
+
+from collector.live.plan import Plan
+from collector.store.story import ReadingStory, Story
+from protocols import events as ev
+from protocols.steps import BaseStep, Between, Ellipses, Gate, Instructions, OtherText
+from protocols.study import Label
+from protocols.view import ImageRecord
+from protocols.worklist import Trial
+
+_LABEL_TYPE_NEEDED = {OtherText: "text", Ellipses: "ellipse"}
+
+
+@dataclass
+class OpenReading:
+    started: ev.ReadingStarted
+    at: int = 0
+    """Which of the case's steps is on screen."""
+    answers: dict[str, JsonValue] = field(default_factory=dict)
+    outcome: ev.Outcome | None = None
+
+    @property
+    def id(self) -> str:
+        return self.started.reading_id
+
+
+class Flow:
+    """Given a story that has already begun, it carries on from where that stopped."""
+
+    def __init__(
+        self, plan: Plan, emit: Callable[[ev.BaseEvent], None], story: Story, now_s: float
+    ) -> None:
+        self._plan = plan
+        self._emit = emit
+        steps = plan.study.steps
+        # Instructions that lead into a case come before its reading, so they cost no image.
+        self._lead_in = list(takewhile(lambda step: isinstance(step, Instructions), steps))
+        self._steps: list[BaseStep] = list(steps[len(self._lead_in) :])
+        self._shown = {event.step for event in story.all(ev.StepEnded)}
+        self._seen_cases = set(plan.seen_cases)
+        self._seen_cases |= {r.started.trial.case.id for r in story.readings.values()}
+        done = {r.started.trial.key for r in story.readings.values() if r.outcome == "finished"}
+        self.trials = deque(trial for trial in plan.trials if trial.key not in done)
+        """Those still to be read. The first is the current or the next one."""
+        self.reading_count = len(story.readings)
+        self.reading: OpenReading | None = None
+        self.last_reading: OpenReading | None = None
+        self._interludes: deque[BaseStep] = deque()
+        if story.readings:
+            self._resume(list(story.readings.values())[-1], story, now_s)
+        else:
+            self._interludes.extend(s for s in plan.study.opening if s.name not in self._shown)
+            self._lead_to_next_case()
+        self._announce(now_s)
+
+    @property
+    def step(self) -> BaseStep | None:
+        """None once the sitting is over."""
+        if self.reading:
+            return self._steps[self.reading.at]
+        return self._interludes[0] if self._interludes else None
+
+    @property
+    def trial(self) -> Trial | None:
+        first, stop = self._plan.info.reading_serials
+        has_id = self.reading is not None or first + self.reading_count < stop
+        return self.trials[0] if self.trials and has_id else None
+
+    @property
+    def earlier_answer(self) -> JsonValue:
+        """What was answered on this step before the reader went back or on from it."""
+        return self.reading.answers.get(self._steps[self.reading.at].name) if self.reading else None
+
+    @property
+    def can_go_back(self) -> bool:
+        return self._previous() is not None
+
+    @property
+    def gaze_steps_are_over(self) -> bool:
+        return (
+            not any(s.tracks_gaze for s in self._steps[self.reading.at :]) if self.reading else True
+        )
+
+    def chosen_labels(self, label_type: str) -> list[Label]:
+        answers = self.reading.answers if self.reading else {}
+        chosen = next((answers.get(s.name) for s in self._steps if s.kind == "labels"), None)
+        names = chosen if isinstance(chosen, list) else []
+        return [x for x in self._plan.study.labels if x.name in names and x.type == label_type]
+
+    def advance(self, now_s: float, answer: JsonValue = None) -> None:
+        """Leave any step but a `Gate`, which `begin_reading` opens."""
+        step = self._end_step(now_s, answer)
+        if self.reading:
+            self._go_to(self.reading.at + 1, now_s)
+        else:
+            self._interludes.popleft()
+            if isinstance(step, Between):
+                self._lead_to_next_case()
+        self._announce(now_s)
+
+    def back(self, now_s: float, answer: JsonValue = None) -> None:
+        previous = self._previous()
+        if self.reading and previous is not None:
+            self._end_step(now_s, answer)
+            self.reading.at = previous
+            self._announce(now_s)
+
+    def interpose(self, steps: Sequence[BaseStep], now_s: float) -> None:
+        """Show these next, ahead of the current step. Only between readings."""
+        assert self.reading is None
+        self._interludes.extendleft(reversed(steps))
+        self._announce(now_s)
+
+    def begin_reading(
+        self, now_s: float, images: Iterable[ImageRecord], calibration_id: str | None
+    ) -> None:
+        trial = self.trials[0]
+        self._end_step(now_s, None)
+        self._interludes.popleft()
+        started = ev.ReadingStarted(
+            time_s=now_s,
+            reading_id=self._reading_id(trial),
+            number=self.reading_count + 1,
+            trial=trial,
+            images=tuple(images),
+            calibration_id=calibration_id,
+            seen_before=trial.case.id in self._seen_cases,
+        )
+        self._emit(started)
+        self.reading_count += 1
+        self._seen_cases.add(trial.case.id)
+        self.reading = OpenReading(started)
+        self._go_to(0, now_s)
+        self._announce(now_s)
+
+    def abandon(self, now_s: float, outcome: ev.Outcome, answer: JsonValue = None) -> None:
+        """End the open reading unfinished, keeping what it has. Its case comes again."""
+        if self.reading:
+            self._end_step(now_s, answer)
+            self._end_reading(now_s, outcome)
+            self._announce(now_s)
+
+    def _reading_id(self, trial: Trial) -> str:
+        phase, place = self._plan.study.phase, self._plan.case_numbers[trial.case.id]
+        serial = self._plan.info.reading_serials[0] + self.reading_count
+        return f"P{phase}{place if phase < 3 and place < 100 else 0:02}R{serial:06}"
+
+    def _lead_to_next_case(self) -> None:
+        if self.trial:
+            self._interludes.extend(step for step in self._lead_in if self._applies(step))
+            self._interludes.append(Gate())
+
+    def _applies(self, step: BaseStep) -> bool:
+        if isinstance(step, Instructions):
+            return step.every_case or step.name not in self._shown
+        needed = _LABEL_TYPE_NEEDED.get(type(step))
+        return needed is None or bool(self.chosen_labels(needed))
+
+    def _go_to(self, index: int, now_s: float) -> None:
+        """The first step from `index` on that applies, or else the reading's end."""
+        assert self.reading
+        for self.reading.at in range(index, len(self._steps)):
+            step = self._steps[self.reading.at]
+            if self._applies(step):
+                return
+            if self.reading.answers.get(step.name) is not None:
+                self._end_step(now_s, None)  # its labels were taken back
+        self.trials.popleft()
+        self._end_reading(now_s, "finished")
+
+    def _previous(self) -> int | None:
+        if self.reading is None or not self.gaze_steps_are_over:
+            return None
+        for index in reversed(range(self.reading.at)):
+            step = self._steps[index]
+            if step.tracks_gaze:
+                break
+            if not isinstance(step, Instructions) and self._applies(step):
+                return index
+        return None
+
+    def _end_step(self, now_s: float, answer: JsonValue) -> BaseStep:
+        step = self.step
+        assert step
+        self._shown.add(step.name)
+        if self.reading:
+            self.reading.answers[step.name] = answer
+        self._emit(
+            ev.StepEnded(**self._about(step, now_s).model_dump(exclude={"kind"}), answer=answer)
+        )
+        return step
+
+    def _end_reading(self, now_s: float, outcome: ev.Outcome) -> None:
+        assert self.reading
+        self._emit(ev.ReadingEnded(time_s=now_s, reading_id=self.reading.id, outcome=outcome))
+        self.reading.outcome = outcome
+        self.last_reading, self.reading = self.reading, None
+        self._interludes.append(Between())
+
+    def _announce(self, now_s: float) -> None:
+        if self.step:
+            self._emit(self._about(self.step, now_s))
+
+    def _about(self, step: BaseStep, now_s: float) -> ev.StepStarted:
+        reading_id = self.reading.id if self.reading else None
+        return ev.StepStarted(
+            time_s=now_s, reading_id=reading_id, step=step.name, step_kind=step.kind
+        )
+
+    def _resume(self, last: ReadingStory, story: Story, now_s: float) -> None:
+        """After the viewer failed. A first look cannot be had again, but labelling can go on."""
+        reading = OpenReading(last.started, answers=last.answers, outcome=last.outcome)
+        if last.outcome:
+            self.last_reading = reading
+            self._interludes.append(Between())
+            return
+        self.reading = reading
+        if last.steps:
+            reading.at = [step.name for step in self._steps].index(last.steps[-1].step)
+            reading.at += isinstance(last.steps[-1], ev.StepEnded)
+        if self.gaze_steps_are_over:
+            self._go_to(reading.at, now_s)
+        else:
+            failures = [e.since_s for e in story.all(ev.TroubleBegan) if e.role == "viewer"]
+            known_s = [event.time_s for event in (last.started, *last.steps)]
+            self._end_reading(max(*known_s, *failures[-1:] or [now_s]), "interrupted")

@@ -1,0 +1,43 @@
+"""All that the processes of one session are told at their start."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from protocols.rig import Rig
+from protocols.samples import Sound
+from protocols.script import Script
+from protocols.session import SessionInfo
+from protocols.study import Study
+from protocols.worklist import Trial
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    """The study's."""
+    journal: Path
+    info: SessionInfo
+    rig: Rig
+    key: bytes = field(repr=False)
+    """Seals this session's streams. It is never stored."""
+    trials: tuple[Trial, ...]
+    """Those that this reader has still to read."""
+    trial_count: int
+    """With those already read."""
+    seen_cases: frozenset[str]
+    case_numbers: Mapping[str, int]
+    """Each case's place in the worklist, from 1."""
+    script: Script | None = None
+    spoken: Mapping[str, Sound] = field(default_factory=dict)
+    """The sound of each text that the script says."""
+
+    @property
+    def study(self) -> Study:
+        return self.info.study
+
+    @property
+    def log(self) -> Path:
+        return self.journal.with_suffix(".log")

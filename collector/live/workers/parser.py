@@ -1,0 +1,108 @@
+"""The live parser. Takes the tracker's and the viewer's streams. Emits EyeEventsParsed.
+
+It also judges spans of gaze for the viewer, from the journal, as the session file later will.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from collector.gaze.eyes import EyeCombiner
+from collector.gaze.parser import Parser, parse
+from collector.live.worker import Worker
+from collector.store.assemble import GazeSpans
+from collector.store.gaze_tables import LEAD_OUT_S
+from collector.store.journal import open_journal
+from collector.store.story import Story
+from devices.lsl.config import now_s
+from protocols.events import CalibrationChosen, EyeEventsParsed, TrackerOpened, parse_event
+from protocols.gaze import EyeEvent, GazeQuality
+from protocols.samples import GAZE, Eye
+from protocols.streams import GAZE_KIND, unpack_gaze
+from protocols.tracker import TrackerInfo
+
+T = TypeVar("T")
+_JOURNALLED_WITHIN_S = 0.2
+
+
+class ParserWorker(Worker):
+    period_s = 0.015
+
+    def open(self) -> None:
+        self._judge = ThreadPoolExecutor(1)
+        self._parser: Parser | None = None
+        with open_journal(self.plan.journal) as journal:
+            story = Story.of(journal)
+            parsed = [e.time_s for e in journal.live_eye_events(now_s() - 60)]
+        # A restarted parser is sent a backlog, part of which the last one had parsed.
+        self._parsed_until_s = max(parsed, default=0.0)
+        self._calibration = story.calibration_at(now_s())
+        self._tracker: TrackerInfo | None = story.tracker
+        parse(np.zeros(1, GAZE), self.plan.info.screen, 1000, self.plan.study.parser)  # compiles
+        self._begin()
+
+    def step(self) -> None:
+        payloads = []
+        for packet, _ in self.arrivals():
+            if packet.kind == GAZE_KIND:
+                payloads.append(packet.payload)
+            elif packet.kind in ("tracker_opened", "calibration_chosen"):
+                self._parse(payloads)
+                event = parse_event(packet.payload)
+                if isinstance(event, TrackerOpened):
+                    self._tracker = event.info
+                elif isinstance(event, CalibrationChosen):
+                    self._calibration = event.calibration
+                self._begin()
+        self._parse(payloads)
+        self.pulse()
+
+    def close(self) -> None:
+        if self._parser:
+            self._announce(self._parser.flush())
+
+    def do_assess(self, start_s: float, end_s: float) -> Future[GazeQuality]:
+        return self._once_journalled(
+            end_s, lambda spans: spans.quality(spans.parsed(start_s, end_s), start_s, end_s)
+        )
+
+    def do_pupil_baseline(self, start_s: float, end_s: float) -> Future[dict[Eye, float] | None]:
+        """None where the tracker follows the eyes but does not measure pupils."""
+
+        def measure(spans: GazeSpans) -> dict[Eye, float] | None:
+            gaze = spans.parsed(start_s, end_s).gaze
+            if np.isfinite(gaze["x_px"]).any() and not (gaze["pupil_area"] > 0).any():
+                return None
+            return spans.pupil_baseline(start_s, end_s)
+
+        return self._once_journalled(end_s, measure)
+
+    def _once_journalled(self, end_s: float, judge: Callable[[GazeSpans], T]) -> Future[T]:
+        def run() -> T:
+            time.sleep(max(end_s + LEAD_OUT_S + _JOURNALLED_WITHIN_S - now_s(), 0))
+            with open_journal(self.plan.journal) as journal:
+                return judge(GazeSpans(self.plan.info, Story.of(journal), journal.gaze_between))
+
+        return self._judge.submit(run)
+
+    def _begin(self) -> None:
+        self.close()
+        if self._tracker:
+            self._combiner = EyeCombiner(self._tracker.eyes, self._calibration)
+            settings = self.plan.study.parser
+            self._parser = Parser(self.plan.info.screen, self._tracker.rate_hz, settings)
+
+    def _parse(self, payloads: list[bytes]) -> None:
+        if payloads and self._parser:
+            raw = unpack_gaze(b"".join(payloads))
+            self._announce(self._parser.feed(self._combiner.combine(raw, raw["time_s"])))
+        payloads.clear()
+
+    def _announce(self, events: list[EyeEvent]) -> None:
+        if new := tuple(event for event in events if event.end_s > self._parsed_until_s):
+            self.emit(EyeEventsParsed(time_s=now_s(), events=new))

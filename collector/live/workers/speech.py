@@ -1,0 +1,123 @@
+"""The recogniser's process. Takes the microphone's and the viewer's streams.
+
+Emits RecogniserLoaded and WordsHeard. Sound that it missed, it takes from the journal.
+"""
+
+from __future__ import annotations
+
+import math
+import queue
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+
+from collector.live.worker import Worker
+from collector.store.alignment import journalled_sound
+from collector.store.journal import open_journal
+from collector.store.story import Story
+from devices.lsl.config import now_s
+from devices.speech.dictation import Dictation
+from devices.speech.engines import load_engine
+from protocols.events import RecogniserLoaded, StepEnded, WordsHeard, parse_event
+from protocols.samples import Sound
+from protocols.streams import SOUND_KIND, SOUND_RATE_HZ, SoundBlock
+
+_LAST_BLOCK_WITHIN_S = 1.5
+_HUNG_AFTER_S = 120.0
+_LATEST_WORDS = 40
+_CATCH_UP_SAMPLES = 5 * SOUND_RATE_HZ
+_NO_SOUND: Sound = np.zeros(0, np.int16)
+
+
+class SpeechWorker(Worker):
+    def open(self) -> None:
+        # When cores are short, samples and frames come first.
+        low = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10
+        if sys.platform == "win32" or psutil.Process().nice() < low:
+            psutil.Process().nice(low)
+        self._engine = load_engine(self.plan.rig.speech, self.plan.study.vocabulary)
+        self.emit(RecogniserLoaded(time_s=now_s(), description=self._engine.description))
+        self._blocks: queue.SimpleQueue[SoundBlock | None] = queue.SimpleQueue()
+        self._dictation: Dictation | None = None
+        self._reading_id = ""
+        self._fed = 0
+        self._busy_since_s = math.inf
+        with open_journal(self.plan.journal) as journal:
+            readings = Story.of(journal).readings.values()
+        self._finished_at = {r.id: math.inf for r in readings if r.words is not None}
+        self._end_due_s = {
+            r.id: now_s() for r in readings if r.words is None and "dictation" in r.ended_kinds
+        }
+        self._recognising = ThreadPoolExecutor(1).submit(self._recognise)
+
+    def step(self) -> None:
+        for packet, arrived_s in self.arrivals():
+            if packet.kind == SOUND_KIND:
+                if (block := SoundBlock.unpack(packet.payload)).reading_id:
+                    self._blocks.put(block)
+            elif packet.kind == "step_ended":
+                event = parse_event(packet.payload)
+                assert isinstance(event, StepEnded)
+                if event.step_kind == "dictation" and event.reading_id:
+                    self._end_due_s[event.reading_id] = arrived_s + _LAST_BLOCK_WITHIN_S
+        # A microphone that has failed sends no last block.
+        for reading_id in [id_ for id_, due_s in self._end_due_s.items() if due_s <= now_s()]:
+            del self._end_due_s[reading_id]
+            self._blocks.put(SoundBlock(reading_id, -1, 0, True, _NO_SOUND))
+        if self._recognising.done():
+            self._recognising.result()
+        if now_s() - self._busy_since_s < _HUNG_AFTER_S:
+            self.pulse()
+
+    def close(self) -> None:
+        self._end_due_s = dict.fromkeys(self._end_due_s, 0.0)
+        self.step()
+        self._blocks.put(None)
+        self._recognising.result()
+
+    def _recognise(self) -> None:
+        while block := self._blocks.get():
+            if block.position < self._finished_at.get(block.reading_id, -math.inf):
+                continue
+            if block.reading_id != self._reading_id:
+                self._finish()
+                self._dictation = Dictation(self._engine, SOUND_RATE_HZ)
+                self._reading_id, self._fed = block.reading_id, 0
+            if block.position > self._fed or block.position < 0:
+                self._catch_up(block.position)
+            self._feed(block.sound[max(self._fed - block.position, 0) :])
+            if block.last:
+                self._finish()
+        self._finish()
+
+    def _catch_up(self, position: int) -> None:
+        """To a position, or to the end if it is negative."""
+        sound = journalled_sound(self.plan.journal, self._reading_id)
+        if position >= 0:
+            sound = np.pad(sound[:position], (0, max(position - len(sound), 0)))
+        while self._fed < len(sound):
+            self._feed(sound[self._fed : self._fed + _CATCH_UP_SAMPLES])
+
+    def _feed(self, sound: Sound) -> None:
+        assert self._dictation
+        self._busy_since_s = now_s()
+        words = self._dictation.feed(sound)
+        self._busy_since_s = math.inf
+        self._fed += len(sound)
+        if words:
+            latest = tuple(words[-_LATEST_WORDS:])
+            self.emit(
+                WordsHeard(time_s=now_s(), reading_id=self._reading_id, words=latest, final=False)
+            )
+
+    def _finish(self) -> None:
+        if self._dictation is None:
+            return
+        self._busy_since_s = now_s()
+        words = tuple(self._dictation.finish())
+        self._busy_since_s = math.inf
+        self.emit(WordsHeard(time_s=now_s(), reading_id=self._reading_id, words=words, final=True))
+        self._finished_at[self._reading_id] = self._fed
+        self._dictation, self._reading_id = None, ""

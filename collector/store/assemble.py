@@ -1,0 +1,162 @@
+"""Derives all that is stored of a reading from the raw streams and the story."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from collector.gaze import pupil
+from collector.gaze.quality import assess
+from collector.store.alignment import AlignedSound, SoundAlignment
+from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, ParsedGaze, gaze_tables, parse_raw
+from collector.store.story import ReadingStory, Story
+from collector.store.writer import ReadingData
+from protocols.errors import UserError
+from protocols.gaze import GazeQuality
+from protocols.geometry import Rect
+from protocols.samples import GAZE, Eye, RawGaze, Sound
+from protocols.session import Ellipse, ReadingInfo, SessionInfo
+from protocols.speech import Word
+from protocols.streams import SOUND_RATE_HZ
+
+_TEXTS = TypeAdapter(tuple[str, ...])
+_ELLIPSES = TypeAdapter(tuple[Ellipse, ...])
+_BOX: TypeAdapter[Rect | None] = TypeAdapter(Rect | None)
+
+
+class GazeSpans:
+    """Judges spans of a session's gaze: live from the journal, and again for the session file."""
+
+    def __init__(
+        self, info: SessionInfo, story: Story, raw_between: Callable[[float, float], RawGaze]
+    ) -> None:
+        self._info = info
+        self._story = story
+        self._raw_between = raw_between
+
+    def parsed(self, start_s: float, end_s: float) -> ParsedGaze:
+        raw = self._raw_between(start_s - LEAD_IN_S, end_s + LEAD_OUT_S)
+        if self._story.tracker is None:
+            return ParsedGaze(raw, np.zeros(0, GAZE), [], ())
+        calibration = self._story.calibration_at(start_s)
+        screen, settings = self._info.screen, self._info.study.parser
+        return parse_raw(raw, self._story.tracker, calibration, screen, settings)
+
+    def quality(self, parsed: ParsedGaze, start_s: float, end_s: float) -> GazeQuality:
+        rules = self._info.study.quality
+        return assess(parsed.gaze, parsed.events, start_s, end_s, self._info.screen, rules)
+
+    def pupil_baseline(self, start_s: float, end_s: float) -> dict[Eye, float]:
+        parsed = self.parsed(start_s, end_s)
+        within = (parsed.gaze["time_s"] >= start_s) & (parsed.gaze["time_s"] <= end_s)
+        raw, gaze = parsed.raw[within], parsed.gaze[within]
+        return pupil.baseline(raw, raw["time_s"], gaze, parsed.events, self._info.screen)
+
+
+class Assembler:
+    def __init__(
+        self, info: SessionInfo, story: Story, gaze: GazeSpans, sound: SoundAlignment
+    ) -> None:
+        self._info = info
+        self._gaze = gaze
+        self._sound = sound
+        self.baselines = {span: gaze.pupil_baseline(*span) for span in story.baseline_spans()}
+
+    def reading(self, story: ReadingStory) -> ReadingData:
+        zero_s, end_s = story.zero_s, story.gaze_end_s(self._info.study)
+        parsed = self._gaze.parsed(zero_s, end_s)
+        baseline = pupil.combined_baseline(self._baseline_before(zero_s), parsed.eyes)
+        views = story.timed_views
+        tables = gaze_tables(
+            parsed.gaze, parsed.events, views, self._info.screen, zero_s, end_s - zero_s, baseline
+        )
+        dictated = story.span_of(["dictation"])
+        sound = dictated and self._sound.dictation(story.id, *dictated, zero_s)
+        raw_words, words = self._words(story, sound) if sound else ((), ())
+        if sound:
+            tables["audio_clock"] = sound.clock
+        started = story.started
+        return ReadingData(
+            ReadingInfo(
+                id=story.id,
+                number=started.number,
+                trial=started.trial,
+                images=started.images,
+                outcome=story.outcome or "interrupted",
+                seen_before=started.seen_before,
+                zero_s=zero_s,
+                duration_s=end_s - zero_s,
+                calibration_id=started.calibration_id,
+                eyes=parsed.eyes,
+                pupil_baseline=None if math.isnan(baseline) else baseline,
+                quality=self._gaze.quality(parsed, zero_s, end_s),
+                labels=_TEXTS.validate_python(story.answer_to("labels") or ()),
+                other_texts=_TEXTS.validate_python(story.answer_to("other_text") or ()),
+                answers=story.answers,
+                sound_missing_s=_sound_missing_s(story, sound or None),
+                words_missing=raw_words is None,
+            ),
+            tables,
+            views,
+            words,
+            raw_words or (),
+            _ELLIPSES.validate_python(story.answer_to("ellipses") or ()),
+            _BOX.validate_python(story.answer_to("chest_box")),
+            sound.sound if sound else np.zeros(0, np.int16),
+        )
+
+    def _baseline_before(self, time_s: float) -> Mapping[Eye, float]:
+        taken = [areas for (_, end_s), areas in self.baselines.items() if areas and end_s <= time_s]
+        return taken[-1] if taken else {}
+
+    def _words(
+        self, story: ReadingStory, sound: AlignedSound
+    ) -> tuple[list[Word] | None, list[Word]]:
+        """The recogniser's words, or None if none could be run, and the corrected ones."""
+        from devices.speech.correction import retime
+
+        heard: Sequence[Word] | None = story.words
+        if heard is None and self._recognise:
+            heard = self._recognise(sound.sound)
+        words = heard or []
+        if isinstance(edited := story.answer_to("correction"), str):
+            words = retime(
+                list(words), edited, sound.sound, SOUND_RATE_HZ, self._info.study.vocabulary
+            )
+
+        def on_reading_clock(word: Word) -> Word:
+            start_s, end_s = sound.timestamp_of(word.start_s), sound.timestamp_of(word.end_s)
+            return word.model_copy(update={"start_s": start_s, "end_s": end_s})
+
+        raw_words = None if heard is None else [on_reading_clock(word) for word in heard]
+        return raw_words, [on_reading_clock(word) for word in words]
+
+    @functools.cached_property
+    def _recognise(self) -> Callable[[Sound], list[Word]] | None:
+        """For sound that the live recogniser never finished."""
+        from devices.speech.dictation import transcribe
+        from devices.speech.engines import load_engine
+
+        if self._info.rig is None:
+            return None
+        try:
+            engine = load_engine(self._info.rig.speech, self._info.study.vocabulary)
+        except UserError as error:
+            logging.getLogger(__name__).warning("Some sound is kept without words. %s", error)
+            return None
+        return lambda sound: transcribe(engine, sound, SOUND_RATE_HZ)
+
+
+def _sound_missing_s(story: ReadingStory, sound: AlignedSound | None) -> float:
+    dictated = story.span_of(["dictation"])
+    if dictated is None:
+        return 0.0
+    start_s = next((v.time_s for v in story.views if v.time_s >= dictated[0]), dictated[0])
+    missing_s = dictated[1] - start_s - (sound.heard_s if sound else 0.0)
+    # The ends of a dictation fall inside blocks, and a sound card's rate is never exact.
+    return missing_s if missing_s > 0.05 + 0.0005 * (dictated[1] - start_s) else 0.0

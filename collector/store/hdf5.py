@@ -1,0 +1,111 @@
+"""Tables, texts and checksums in HDF5, in forms that h5py alone can read."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from collector.store.schema import meaning_of
+
+Records = NDArray[np.void]
+Columns = Mapping[str, ArrayLike]
+
+CHECKSUMS = "checksums"
+CHUNK_ROWS = 8192
+_CHUNK_BYTES = 1 << 19
+_COMPRESSED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+_SMALL_BYTES = 1 << 14  # below this, a chunk index costs more than compression saves
+
+
+def text_column(texts: Iterable[str]) -> NDArray[np.bytes_]:
+    return np.array([text.encode() for text in texts], dtype=np.bytes_)
+
+
+def to_records(columns: Columns) -> Records:
+    arrays = {name: np.asarray(values) for name, values in columns.items()}
+    arrays = {
+        name: text_column(array) if array.dtype.kind in "UO" else array
+        for name, array in arrays.items()
+    }
+    length = len(next(iter(arrays.values())))
+    records = np.empty(length, [(name, array.dtype) for name, array in arrays.items()])
+    for name, array in arrays.items():
+        records[name] = array
+    return records
+
+
+def decoded(column: NDArray[Any]) -> NDArray[Any]:
+    """A column with its UTF-8 bytes as text. Any other column is returned as it is."""
+    if column.dtype.kind != "S":
+        return column
+    # Long columns are runs of a few values, so decode each run once.
+    starts = np.flatnonzero(np.append(True, column[1:] != column[:-1])[: len(column)])
+    texts = np.array([value.decode() for value in column[starts]], dtype=object)
+    return np.repeat(texts, np.diff(starts, append=len(column)))
+
+
+def write_array(group: h5py.Group, name: str, array: NDArray[Any]) -> h5py.Dataset:
+    if array.nbytes < _SMALL_BYTES:
+        return group.create_dataset(name, data=array)
+    rows = min(len(array), _CHUNK_BYTES // array[:1].nbytes)
+    return group.create_dataset(name, data=array, chunks=(rows, *array.shape[1:]), **_COMPRESSED)
+
+
+def write_table(group: h5py.Group, name: str, records: Records) -> None:
+    _describe(write_array(group, name, records))
+
+
+def write_long_table(
+    group: h5py.Group, name: str, dtype: np.dtype[np.void], blocks: Iterable[Records]
+) -> h5py.Dataset:
+    """A table that need not fit in memory."""
+    table = group.create_dataset(
+        name, (0,), dtype, maxshape=(None,), chunks=(CHUNK_ROWS,), **_COMPRESSED
+    )
+    _describe(table)
+    for block in blocks:
+        table.resize((len(table) + len(block),))
+        table[len(table) - len(block) :] = block
+    return table
+
+
+def _describe(table: h5py.Dataset) -> None:
+    meanings = [meaning_of(name, table.dtype[name].kind) for name in table.dtype.names]
+    table.attrs["units"] = text_column(units for units, _ in meanings)
+    table.attrs["space"] = text_column(space for _, space in meanings)
+
+
+def write_text(group: h5py.Group, name: str, text: str) -> None:
+    group.create_dataset(name, data=np.bytes_(text.encode()))
+
+
+def read_text(group: h5py.Group, name: str) -> str:
+    return bytes(group[name][()]).decode()
+
+
+def checksums(file: h5py.File) -> Iterator[tuple[str, str]]:
+    """The path and SHA-256 of each dataset's values and attributes, as read from the file."""
+    paths: list[str] = []
+    file.visit(paths.append)
+    for path in paths:
+        dataset = file[path]
+        if isinstance(dataset, h5py.Dataset) and path != CHECKSUMS:
+            yield path, _checksum(dataset)
+
+
+def _checksum(dataset: h5py.Dataset) -> str:
+    digest = hashlib.sha256(str(dataset.dtype.names).encode())
+    for name in sorted(dataset.attrs):
+        digest.update(f"{name}={np.asarray(dataset.attrs[name]).tolist()}".encode())
+    if dataset.chunks:
+        rows = 16 * dataset.chunks[0]
+        for start in range(0, len(dataset), rows):
+            digest.update(dataset[start : start + rows].view(np.uint8))
+    else:
+        digest.update(np.asarray(dataset[()]).tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,132 @@
+"""One reading of a session file, with its tables as DataFrames."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from collector.store.answer_tables import words_of
+from collector.store.file import to_frame
+from collector.store.hdf5 import Records
+from collector.store.views import TimedView, timed_views
+from protocols.samples import Sound
+from protocols.session import ReadingInfo
+from protocols.speech import Word
+from protocols.worklist import Trial
+
+if TYPE_CHECKING:
+    from collector.store.session import Session
+
+
+class Reading:
+    """Times are seconds from the first frame that showed the image. Tables are read on each use."""
+
+    def __init__(self, session: Session, info: ReadingInfo) -> None:
+        self.session = session
+        self.info = info
+
+    def __repr__(self) -> str:
+        return f"<Reading {self.id} of case {self.trial.case.id}>"
+
+    @property
+    def id(self) -> str:
+        return self.info.id
+
+    @property
+    def trial(self) -> Trial:
+        return self.info.trial
+
+    @property
+    def discard_reason(self) -> str:
+        """Why its gaze is not to be used, or "" if it is."""
+        return self.info.discard_reason
+
+    def image_path(self, name: str | None = None) -> Path:
+        """Where the named image, or else the main one, should be."""
+        paths = {image.name: image.path for image in self.info.images}
+        return self.session.image_root / paths[name or self.info.images[0].name]
+
+    def records(self, table: str) -> Records:
+        """A table as a structured array, which is quicker than a DataFrame."""
+        return self.session.file.records(self._path(table))
+
+    def table(self, name: str) -> pd.DataFrame:
+        return to_frame(self.records(name))
+
+    @property
+    def fixations(self) -> pd.DataFrame:
+        return self.table("fixations")
+
+    @property
+    def gaze(self) -> pd.DataFrame:
+        return self.table("gaze")
+
+    @property
+    def saccades(self) -> pd.DataFrame:
+        return self.table("saccades")
+
+    @property
+    def blinks(self) -> pd.DataFrame:
+        """Blinks, lost eyes and device gaps, told apart by `kind`."""
+        return self.table("blinks")
+
+    @property
+    def views(self) -> pd.DataFrame:
+        return self.table("views")
+
+    @property
+    def timestamps_transcription(self) -> pd.DataFrame:
+        return self.table("timestamps_transcription")
+
+    @property
+    def anomaly_location_ellipses(self) -> pd.DataFrame:
+        return self.table("anomaly_location_ellipses")
+
+    @property
+    def chest_bounding_box(self) -> pd.DataFrame:
+        return self.table("chest_bounding_box")
+
+    @property
+    def transcription(self) -> str:
+        return self.session.file.text(self._path("transcription"))
+
+    @property
+    def words(self) -> list[Word]:
+        return words_of(self.records("timestamps_transcription"))
+
+    @property
+    def raw_words(self) -> list[Word]:
+        """The recogniser's words, before any correction."""
+        return words_of(self.records("raw_words"))
+
+    @property
+    def timed_views(self) -> list[TimedView]:
+        return timed_views(self.records("views"))
+
+    @property
+    def audio(self) -> Sound:
+        """At 48 kHz, or empty. The `audio_clock` table gives the time of its samples."""
+        with self.session.file.open(self._path("audio")) as file:
+            dataset = file.get(self._path("audio"))
+            return np.zeros(0, np.int16) if dataset is None else np.asarray(dataset[()])
+
+    @property
+    def labels(self) -> dict[str, int | bool | str]:
+        """As in REFLACX's metadata: a highest certainty, a boolean, or texts joined by "|"."""
+        ellipses = self.records("anomaly_location_ellipses")
+        values: dict[str, int | bool | str] = {}
+        for label in sorted(self.session.study.labels, key=lambda label: label.name):
+            chosen = label.name in self.info.labels
+            if label.type == "ellipse":
+                values[label.name] = int(ellipses["certainty"][ellipses[label.name]].max(initial=0))
+            elif label.type == "flag":
+                values[label.name] = chosen
+            else:
+                values[label.name] = "|".join(self.info.other_texts) if chosen else ""
+        return values
+
+    def _path(self, name: str) -> str:
+        return f"readings/{self.id}/{name}"

@@ -1,0 +1,119 @@
+"""The one way in which a session file is made."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from collector.store import hdf5
+from collector.store.answer_tables import boxes_table, ellipses_table, words_table
+from collector.store.hdf5 import Records
+from collector.store.private import written_whole
+from collector.store.schema import FORMAT_NAME, FORMAT_VERSION
+from collector.store.views import TimedView, views_table
+from devices.speech.text import as_text
+from protocols.events import BaseEvent
+from protocols.geometry import Rect
+from protocols.samples import RawGaze, Sound
+from protocols.session import Ellipse, ReadingInfo, SessionInfo
+from protocols.speech import Word
+from protocols.streams import SOUND_RATE_HZ, STAMPED_GAZE
+
+
+@dataclass(frozen=True)
+class ReadingData:
+    """All that is stored of one reading. Times count from its time zero."""
+
+    info: ReadingInfo
+    tables: Mapping[str, Records]
+    """Those of `gaze_tables`, `audio_clock` with any sound, and any that its steps add."""
+    views: Sequence[TimedView] = ()
+    words: Sequence[Word] = ()
+    raw_words: Sequence[Word] = ()
+    ellipses: Sequence[Ellipse] = ()
+    chest_box: Rect | None = None
+    sound: Sound = field(default_factory=lambda: np.zeros(0, np.int16))
+
+
+class SessionWriter:
+    def __init__(self, file: h5py.File, info: SessionInfo) -> None:
+        self.file = file
+        self._label_names = [label.name for label in info.study.labels]
+        file.attrs["format"] = FORMAT_NAME
+        file.attrs["format_version"] = FORMAT_VERSION
+        hdf5.write_text(file, "info", info.model_dump_json())
+        file.create_group("readings")
+
+    def add_events(self, events: Iterable[BaseEvent]) -> None:
+        lines = "".join(f"{event.model_dump_json()}\n" for event in events)
+        hdf5.write_array(self.file, "events", np.frombuffer(lines.encode(), np.uint8))
+
+    def add_table(self, path: str, records: Records) -> None:
+        hdf5.write_table(self.file, path, records)
+
+    def add_raw_gaze(self, blocks: Iterable[RawGaze]) -> None:
+        """Blocks of `STAMPED_GAZE`, in order of time."""
+        chunk_starts_s: list[float] = []
+
+        def indexed() -> Iterator[RawGaze]:
+            written = 0
+            for block in blocks:
+                chunk_starts_s.extend(
+                    block["time_s"][-written % hdf5.CHUNK_ROWS :: hdf5.CHUNK_ROWS]
+                )
+                written += len(block)
+                yield block
+
+        hdf5.write_long_table(self.file, "streams/gaze", STAMPED_GAZE, indexed())
+        self.add_table("streams/gaze_index", hdf5.to_records({"time_s": chunk_starts_s}))
+
+    def add_reading(self, reading: ReadingData) -> None:
+        group = self.file["readings"].create_group(reading.info.id)
+        hdf5.write_text(group, "info", reading.info.model_dump_json())
+        hdf5.write_text(group, "transcription", as_text(reading.words))
+        tables = {
+            **reading.tables,
+            "views": views_table(reading.views),
+            "timestamps_transcription": words_table(reading.words),
+            "raw_words": words_table(reading.raw_words),
+            "anomaly_location_ellipses": ellipses_table(reading.ellipses, self._label_names),
+            "chest_bounding_box": boxes_table([reading.chest_box] if reading.chest_box else []),
+        }
+        for name, records in tables.items():
+            hdf5.write_table(group, name, records)
+        if len(reading.sound):
+            hdf5.write_array(group, "audio", reading.sound).attrs["rate_hz"] = SOUND_RATE_HZ
+
+
+@contextlib.contextmanager
+def sealed_file(path: Path) -> Iterator[h5py.File]:
+    """Yield an HDF5 file that becomes `path` once it is read back whole and on the disk."""
+    with written_whole(path) as draft:
+        with h5py.File(draft, "w") as file:
+            yield file
+        with h5py.File(draft, "r+") as file:
+            paths, digests = zip(*hdf5.checksums(file), strict=True)
+            table = hdf5.to_records({"path": paths, "sha256": digests})
+            hdf5.write_table(file, hdf5.CHECKSUMS, table)
+
+
+@contextlib.contextmanager
+def new_session(path: Path, info: SessionInfo) -> Iterator[SessionWriter]:
+    with sealed_file(path) as file:
+        yield SessionWriter(file, info)
+
+
+def raw_gaze_between(file: h5py.File, start_s: float, end_s: float) -> RawGaze:
+    """Reads only the chunks that it needs."""
+    if "streams/gaze" not in file:
+        return np.zeros(0, STAMPED_GAZE)
+    chunk_starts_s = file["streams/gaze_index"][()]["time_s"]
+    first = max(int(np.searchsorted(chunk_starts_s, start_s)) - 1, 0)
+    stop = int(np.searchsorted(chunk_starts_s, end_s, side="right"))
+    rows: RawGaze = file["streams/gaze"][first * hdf5.CHUNK_ROWS : stop * hdf5.CHUNK_ROWS]
+    return rows[(rows["time_s"] >= start_s) & (rows["time_s"] <= end_s)]

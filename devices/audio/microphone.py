@@ -1,0 +1,100 @@
+"""A real microphone, through PortAudio."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+import soxr
+
+from devices.audio import portaudio
+from devices.audio.base import BLOCK_S, Capture, Clock, SoundSource, SourceInfo
+from protocols.errors import UserError
+from protocols.samples import Sound
+from protocols.streams import SOUND_RATE_HZ
+
+_BUFFER_S = 0.2  # rides out a busy computer; blocks still come as soon as they are full
+_REMEDY = (
+    "Plug it in, let this program use it in the system's privacy settings, "
+    "and set device under [microphone] in rig.toml."
+)
+
+
+class Microphone(SoundSource):
+    def __init__(self, device: str | None, clock: Clock) -> None:
+        self._device = device
+        self._clock = clock
+        self._arrived: deque[tuple[Sound, float]] = deque()
+        self._stream: Any = None
+        self._resampler: Any = None
+
+    def open(self) -> SourceInfo:
+        library = portaudio.sounddevice()
+        device = self._find()
+        refusal = ""
+        for rate_hz in dict.fromkeys((SOUND_RATE_HZ, device["default_samplerate"], 44_100)):
+            for channels in dict.fromkeys((1, 2, device["max_input_channels"])):
+                try:
+                    self._start(device["index"], rate_hz, channels)
+                except library.PortAudioError as error:
+                    refusal = refusal or str(error.args[0])
+                    continue
+                if rate_hz != SOUND_RATE_HZ:
+                    self._resampler = soxr.ResampleStream(rate_hz, SOUND_RATE_HZ, 1, dtype="int16")
+                return SourceInfo(device["name"], rate_hz, simulated=False)
+        raise UserError(
+            f'The microphone "{device["name"]}" cannot be opened ({refusal}). '
+            "Close any other program that uses it, or choose another in rig.toml."
+        )
+
+    def read(self) -> list[Capture]:
+        if not self._arrived and not self._stream.active:
+            raise UserError("The microphone has stopped. Plug it in again.")
+        captures = []
+        while self._arrived:
+            channels, received_s = self._arrived.popleft()
+            sound = channels.mean(axis=1).round().astype(np.int16)
+            if self._resampler:
+                sound = self._resampler.resample_chunk(sound)
+                # What the resampler holds back was heard after the samples that it gave.
+                received_s -= self._resampler.delay() / SOUND_RATE_HZ
+            if len(sound):
+                captures.append(Capture(sound, received_s))
+        return captures
+
+    def play(self, sound: Sound) -> None:
+        portaudio.play(sound)
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+
+    def _find(self) -> Any:
+        library = portaudio.sounddevice()
+        inputs = [device for device in library.query_devices() if device["max_input_channels"]]
+        if self._device is None:
+            matches = [d for d in inputs if d["index"] == library.default.device[0]]
+        else:
+            matches = [d for d in inputs if self._device.casefold() in d["name"].casefold()]
+        if matches:
+            return min(matches, key=lambda device: device["name"] != self._device)
+        wanted = "" if self._device is None else f' with "{self._device}" in its name'
+        known = f" There is: {', '.join(portaudio.input_names())}." if inputs else ""
+        raise UserError(f"No microphone{wanted} was found.{known} {_REMEDY}")
+
+    def _start(self, index: int, rate_hz: float, channels: int) -> None:
+        self._stream = portaudio.sounddevice().InputStream(
+            device=index,
+            samplerate=rate_hz,
+            channels=channels,
+            dtype="int16",
+            blocksize=round(BLOCK_S * rate_hz),
+            latency=_BUFFER_S,
+            callback=self._hear,
+        )
+        self._stream.start()
+
+    def _hear(self, channels: Sound, *_: object) -> None:
+        # PortAudio's own time stamps cannot be trusted, so the clock is fitted to these.
+        self._arrived.append((channels.copy(), self._clock()))

@@ -1,0 +1,72 @@
+"""Record a reader's session, or carry on where they stopped.
+
+The session file goes to DIR/sessions/.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from protocols.script import Script
+
+VIEWER = "ui.qt.viewer_process:Viewer"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the study's folder")
+    parser.add_argument("--reader", required=True, metavar="ID", help="a code, not a name")
+    parser.add_argument(
+        "--script", type=Path, metavar="FILE", help="have a simulated reader follow this script"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from protocols.load import load_toml
+    from protocols.script import Script
+
+    record_sitting(
+        args.folder, args.reader, load_toml(args.script, Script) if args.script else None
+    )
+
+
+def record_sitting(folder: Path, reader: str, script: Script | None) -> Path | None:
+    import contextlib
+
+    from collector.live.record import record
+    from ui.commands.recover import describe
+    from ui.qt.display import find_monitors, headless_if_needed
+
+    _recover_first(folder)
+    with headless_if_needed() if script else contextlib.nullcontext():
+        path = record(folder, reader, VIEWER, find_monitors, script, _say)
+    if path:
+        _say(describe(path))
+    return path
+
+
+def _say(line: str) -> None:
+    import contextlib
+
+    # A terminal that has been closed must not keep a session from being saved.
+    with contextlib.suppress(OSError):
+        print(line, flush=True)
+
+
+def _recover_first(folder: Path) -> None:
+    from collector.store.find import SESSIONS_FOLDER
+    from collector.store.journal import is_in_use
+    from collector.store.recovery import find_journals, finish_journal
+    from protocols.errors import UserError
+    from ui.commands.recover import describe
+
+    for journal in find_journals(folder / SESSIONS_FOLDER):
+        if is_in_use(journal):
+            continue
+        question = f"The session {journal.stem} was cut short. Recover it and carry on? [Y/n] "
+        if sys.stdin.isatty() and input(question).strip().lower().startswith("n"):
+            raise UserError(f"Nothing was changed. Run `readingroom recover {folder}` first.")
+        _say(f"Recovered: {describe(finish_journal(journal))}")

@@ -1,0 +1,75 @@
+"""The computer's monitors, and a stand-in for a computer that has none."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from protocols.errors import UserError
+
+if TYPE_CHECKING:
+    from collector.live.preflight import Monitor
+
+HEADLESS_PX = (1920, 1080)
+
+
+def has_display() -> bool:
+    if os.environ.get("QT_QPA_PLATFORM", "").startswith("offscreen"):
+        return False
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+@contextlib.contextmanager
+def headless_if_needed() -> Iterator[None]:
+    """With no display, windows that this process or its children open are painted off screen."""
+    if has_display() or "configfile" in os.environ.get("QT_QPA_PLATFORM", ""):
+        yield
+        return
+    width, height = HEADLESS_PX
+    screen = {"name": "headless", "width": width, "height": height, "logicalDpi": 96}
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Path(folder, "screens.json")
+        settings.write_text(json.dumps({"screens": [screen | {"logicalBaseDpi": 96, "dpr": 1}]}))
+        # A colon ends the option, so a Windows path goes without its drive.
+        path = settings.as_posix().removeprefix(settings.drive)
+        os.environ["QT_QPA_PLATFORM"] = f"offscreen:configfile={path}"
+        try:
+            yield
+        finally:
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+
+def find_monitors() -> list[Monitor]:
+    """Asked in another process, as Qt ends the one in which it cannot reach a display."""
+    from collector.live.preflight import Monitor
+
+    asked = subprocess.run(
+        [sys.executable, "-m", __name__], capture_output=True, text=True, check=False
+    )
+    if asked.returncode:
+        cause = next((line for line in asked.stderr.splitlines() if "rror" in line), "")
+        raise UserError(
+            f"No window can be opened. {cause}".strip()
+            + " Run this on the reading computer's own desktop; on Linux, `./run` installs what "
+            "windows need."
+        )
+    return [Monitor(*monitor) for monitor in json.loads(asked.stdout.splitlines()[-1])]
+
+
+def _print_monitors() -> None:
+    from PyQt6.QtGui import QGuiApplication
+
+    application = QGuiApplication([])
+    sizes = [(s.name(), s.size() * s.devicePixelRatio()) for s in application.screens()]
+    print(json.dumps([(name, size.width(), size.height()) for name, size in sizes]))
+
+
+if __name__ == "__main__":
+    _print_monitors()

@@ -1,0 +1,33 @@
+"""Where the reader draws the box that lets chests of different sizes be compared."""
+
+from __future__ import annotations
+
+from pydantic import JsonValue, TypeAdapter
+
+from protocols.geometry import Rect
+from ui.qt.canvas.shape import Shape
+from ui.qt.canvas.shapes import ShapeEditor
+from ui.qt.screens.base import Screen
+
+
+class ChestBoxScreen(Screen):
+    shows_image = True
+    title = "Box the chest"
+    prompt = "Drag a box around both lungs and the heart."
+
+    def build(self) -> None:
+        self.editor = ShapeEditor("box", max_shapes=1)
+        if earlier := self.sitting.flow.earlier_answer:
+            self.editor.set_shapes([Shape(TypeAdapter(Rect).validate_python(earlier))])
+        self.editor.changed.connect(self.news.clear)
+        self.stage.reset()  # the whole chest must be in sight
+        self.stage.main.set_tool(self.editor)
+
+    def answer(self) -> JsonValue:
+        return [float(edge) for edge in self.editor.shapes[0].rect] if self.editor.shapes else None
+
+    def objection(self) -> str:
+        return "" if self.editor.shapes else "Draw the box first."
+
+
+SCREEN = ChestBoxScreen

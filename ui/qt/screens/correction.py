@@ -1,0 +1,77 @@
+"""Where the reader puts the transcript right. Doubtful words are marked, and a click plays one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from pydantic import JsonValue
+from PyQt6.QtWidgets import QWidget
+
+from collector.store.alignment import journalled_sound
+from devices.audio import portaudio
+from protocols.samples import Sound
+from protocols.speech import Word
+from protocols.streams import SOUND_RATE_HZ
+from ui.qt.screens.base import Screen
+from ui.qt.transcript_editor import TranscriptEditor
+from ui.qt.widgets import button
+
+_AROUND_S = 0.12
+_LINES = 14
+_player = ThreadPoolExecutor(1)  # opening a sound device can take longer than a frame
+
+
+class CorrectionScreen(Screen):
+    title = "Check the transcript"
+    prompt = "Correct only what was misheard. Marked words are doubtful. Click a word to hear it."
+    next_keys = ("Ctrl+Return", "Ctrl+Enter")
+
+    def build(self) -> None:
+        assert self.sitting.flow.reading
+        self._reading_id = self.sitting.flow.reading.id
+        self.words: Sequence[Word] | None = None
+        self._sound: Sound | None = None
+        self._playing: Future[None] | None = None
+        self.editor = TranscriptEditor()
+        self.editor.setFixedHeight(_LINES * self.editor.fontMetrics().lineSpacing())
+        self.editor.setReadOnly(True)
+        self.editor.word_chosen.connect(self._play)
+        self.body.addWidget(self.editor)
+        self.add_button("hear", button("Hear word", self.editor.choose_word, "F2"))
+        self.refresh()
+
+    def keyboard_target(self) -> QWidget:
+        return self.editor
+
+    def answer(self) -> JsonValue:
+        return None if self.words is None else self.editor.toPlainText()
+
+    def refresh(self) -> None:
+        if self._playing and self._playing.done():
+            self.news.setText(str(self._playing.exception() or ""))
+            self._playing = None
+        if self.words is not None:
+            return
+        self.words = self.sitting.transcripts.get(self._reading_id)
+        if self.words is None:
+            waiting = "The transcript is on its way. You need not wait: your voice is saved."
+            if self.editor.placeholderText() != waiting:
+                self.editor.setPlaceholderText(waiting)
+            return
+        earlier = self.sitting.flow.earlier_answer
+        self.editor.setPlaceholderText("No words were heard.")
+        self.editor.show_words(self.words, earlier if isinstance(earlier, str) else None)
+        self.editor.setReadOnly(False)
+
+    def _play(self, word: Word) -> None:
+        def play() -> None:
+            if self._sound is None:
+                self._sound = journalled_sound(self.sitting.plan.journal, self._reading_id)
+            first = max(round((word.start_s - _AROUND_S) * SOUND_RATE_HZ), 0)
+            portaudio.play(self._sound[first : round((word.end_s + _AROUND_S) * SOUND_RATE_HZ)])
+
+        self._playing = _player.submit(play)
+
+
+SCREEN = CorrectionScreen

@@ -1,0 +1,45 @@
+"""Holds a case back until its image is decoded and everything that records it is working."""
+
+from __future__ import annotations
+
+from ui.qt.screens.base import Screen
+from ui.qt.screens.trouble import trouble_text
+from ui.qt.widgets import button
+
+
+class GateScreen(Screen):
+    title = "One moment"
+
+    def build(self) -> None:
+        self._troubled = False
+        self.next_button.set_label("Show the case")
+        self.again_button = self.add_button(
+            "again", button("Try again", self.sitting.load_again, "Space")
+        )
+        self.stop_button = self.add_button(
+            "stop", button("Stop for now", self.sitting.end, "Ctrl+Q")
+        )
+        self.refresh()
+
+    def refresh(self) -> None:
+        unreadable = self.sitting.image_problem()
+        trouble = unreadable or trouble_text(self.sitting.troubles)
+        # After a trouble, the reader may be looking elsewhere, so the case waits for them.
+        self._troubled = self._troubled or bool(trouble)
+        ready = self.sitting.ready_for_case()
+        self.heading.setText("Ready" if ready else "Paused" if trouble else self.title)
+        self.news.setText(trouble and f"{trouble}\nNothing that you have done is lost.")
+        self.again_button.setVisible(bool(unreadable))
+        self.stop_button.setVisible(self._troubled)
+        self.next_button.setVisible(self._troubled)
+        self.next_button.setEnabled(ready)
+        if ready and not self._troubled:
+            self.go_on()
+
+    def go_on(self) -> None:
+        if self.sitting.ready_for_case():
+            self.sitting.begin_reading()
+            self.moved.emit()
+
+
+SCREEN = GateScreen

@@ -1,0 +1,64 @@
+"""A cross to look at while the pupil's resting size is measured."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+
+from pydantic import JsonValue
+from PyQt6.QtCore import QLineF, QRectF
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen
+
+from devices.lsl.config import now_s
+from protocols.samples import Eye
+from protocols.steps import PupilBaseline
+from ui.qt import theme
+from ui.qt.screens.base import Screen
+from ui.qt.widgets import button
+
+
+class PupilBaselineScreen(Screen):
+    step: PupilBaseline
+
+    def build(self) -> None:
+        self.again_button = self.add_button("again", button("Try again", self._start, "Space"))
+        self.next_button.set_label("Go on without it")
+        self._start()
+
+    def answer(self) -> JsonValue:
+        return [self._start_s, self._start_s + self.step.duration_s]
+
+    def refresh(self) -> None:
+        end_s = self._start_s + self.step.duration_s
+        if self._measured is None and now_s() >= end_s:
+            self._measured = self.sitting.call("parser", "pupil_baseline", self._start_s, end_s)
+        elif self._measured and self._measured.done() and not self.failed:
+            # If the parser is down, the session file still gets the baseline from the raw gaze.
+            if self._measured.exception() or self._measured.result() != {}:
+                self.go_on()
+            else:
+                self._show_failure(True)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self.failed:
+            return
+        centre, arm = QRectF(self.rect()).center(), self.fontInfo().pixelSize()
+        x, y = centre.x(), centre.y()
+        with QPainter(self) as painter:
+            painter.setPen(QPen(QColor(theme.TEXT), arm / 8))
+            painter.drawLines([QLineF(x - arm, y, x + arm, y), QLineF(x, y - arm, x, y + arm)])
+
+    def _start(self) -> None:
+        self._start_s = now_s()
+        self._measured: Future[dict[Eye, float] | None] | None = None
+        self._show_failure(False)
+
+    def _show_failure(self, failed: bool) -> None:
+        self.failed = failed
+        self.heading.setText("Your pupils could not be measured" if failed else "")
+        self.news.setText("Face the screen, and keep your eyes on the cross." if failed else "")
+        for choice in (self.again_button, self.next_button):
+            choice.setVisible(failed)
+        self.update()
+
+
+SCREEN = PupilBaselineScreen

@@ -1,0 +1,1 @@
+"""The scripted reader, who works the real windows with real input events."""

@@ -1,0 +1,104 @@
+"""Mouse and keyboard input, delivered to a window as the window system would deliver it.
+
+Whatever takes time is a generator of the seconds to wait before its next move.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Generator
+
+from PyQt6.QtCore import QPoint, QPointF, Qt
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QWheelEvent, QWindow
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QAbstractButton, QApplication, QWidget
+
+from protocols.errors import UserError
+
+Moves = Generator[float, None, None]
+Button = Qt.MouseButton
+
+_PLAIN = Qt.KeyboardModifier.NoModifier
+_FRAME_S = 1 / 60
+_DRAG_FRAMES = 12
+_NOTCH = 120
+
+
+def until(done: Callable[[], object], what: str, within_s: float = 120) -> Moves:
+    deadline_s = time.monotonic() + within_s
+    while not done():
+        if time.monotonic() > deadline_s:
+            raise UserError(f"The script waited {within_s:g} s for {what}.")
+        yield 0.02
+
+
+def _place(widget: QWidget, at: QPointF | None = None) -> tuple[QWindow, QPoint]:
+    top = widget.window()
+    assert top
+    window = top.windowHandle()
+    assert window
+    return window, widget.mapTo(
+        top, QPointF(widget.rect().center()) if at is None else at
+    ).toPoint()
+
+
+def press(widget: QWidget, at: QPointF | None = None, button: Button = Button.LeftButton) -> None:
+    window, point = _place(widget, at)
+    QTest.mouseMove(window, point)
+    QTest.mousePress(window, button, _PLAIN, point)
+
+
+def release(widget: QWidget, at: QPointF | None = None, button: Button = Button.LeftButton) -> None:
+    window, point = _place(widget, at)
+    QTest.mouseRelease(window, button, _PLAIN, point)
+
+
+def click(widget: QWidget, at: QPointF | None = None) -> Moves:
+    press(widget, at)
+    release(widget, at)
+    yield 0.05
+
+
+def set_checked(choice: QAbstractButton, checked: bool = True) -> Moves:
+    if choice.isChecked() != checked:
+        yield from click(choice)
+
+
+def drag(
+    widget: QWidget, start: QPointF, end: QPointF, button: Button = Button.LeftButton
+) -> Moves:
+    press(widget, start, button)
+    for frame in range(1, _DRAG_FRAMES + 1):
+        QTest.mouseMove(*_place(widget, start + (end - start) * (frame / _DRAG_FRAMES)))
+        yield _FRAME_S
+    release(widget, end, button)
+    yield 0.05
+
+
+def turn_wheel(widget: QWidget, at: QPointF, notches: int) -> Moves:
+    window, point = _place(widget, at)
+    QTest.mouseMove(window, point)
+    turn = QPoint(0, _NOTCH if notches > 0 else -_NOTCH)
+    places = QPointF(point), QPointF(window.mapToGlobal(point))
+    for _ in range(abs(notches)):
+        still = Qt.ScrollPhase.NoScrollPhase
+        event = QWheelEvent(*places, QPoint(), turn, Button.NoButton, _PLAIN, still, False)
+        QApplication.sendEvent(window, event)
+        yield 3 * _FRAME_S
+
+
+def press_key(widget: QWidget, key: str) -> Moves:
+    combination = QKeySequence(key)[0]
+    QTest.keyClick(_place(widget)[0], combination.key(), combination.keyboardModifiers())
+    yield 0.05
+
+
+def hold_key(widget: QWidget, key: str, down: bool) -> None:
+    (QTest.keyPress if down else QTest.keyRelease)(_place(widget)[0], QKeySequence(key)[0].key())
+
+
+def type_text(widget: QWidget, text: str) -> Moves:
+    for character in text:
+        event = QKeyEvent(QKeyEvent.Type.KeyPress, 0, _PLAIN, character)
+        QApplication.sendEvent(_place(widget)[0], event)
+        yield 0.01

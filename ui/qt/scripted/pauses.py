@@ -1,0 +1,42 @@
+"""The scripted reader on the screens before and between cases."""
+
+from __future__ import annotations
+
+from ui.qt.screens.between import BetweenScreen
+from ui.qt.screens.gate import GateScreen
+from ui.qt.screens.pupil_baseline import PupilBaselineScreen
+from ui.qt.scripted import hands
+from ui.qt.scripted.hands import Moves
+from ui.qt.scripted.performance import Performance, perform
+
+_FOR_EVER_S = 86_400
+
+
+@perform.register
+def _look_at_cross(screen: PupilBaselineScreen, performance: Performance) -> Moves:
+    performance.look(*screen.sitting.plan.info.screen.rect_px.centre)
+    yield from performance.picture(screen)
+    yield from hands.until(
+        lambda: screen.failed, "the pupil baseline", screen.step.duration_s + 120
+    )
+    yield from performance.go_on(screen)
+
+
+@perform.register
+def _wait_at_gate(screen: GateScreen, performance: Performance) -> Moves:
+    way_on = screen.next_button
+    yield from hands.until(lambda: way_on.isVisible() and way_on.isEnabled(), "a case", _FOR_EVER_S)
+    yield from performance.go_on(screen)
+    yield from _wait_at_gate(screen, performance)  # another trouble came first
+
+
+@perform.register
+def _pause(screen: BetweenScreen, performance: Performance) -> Moves:
+    yield from hands.until(
+        lambda: screen.sitting.saved and not screen.objection(), "saving", _FOR_EVER_S
+    )
+    enough = screen.sitting.flow.reading_count >= (performance.script.stop_after or float("inf"))
+    if enough and "stop" in screen.named_areas:
+        yield from hands.click(screen.named_areas["stop"])
+    else:
+        yield from performance.go_on(screen)
