@@ -222,7 +222,8 @@ def _without_drift(lag_s: Floats, received_s: Floats, window: int) -> tuple[Floa
     steady = np.abs(rises_s) < _MAX_DRIFT * spans_s + _POLL_S
     steady &= np.diff(lowest) > window // 2
     if steady.sum() < 3:
-        return lag_s, 0.0
+        # The drift stays in, and must not pass for a jump.
+        return lag_s, _MAX_DRIFT * float(received_s[window] - received_s[0]) / 12
     rises_s, spans_s = rises_s[steady], spans_s[steady]
     nearby = sliding_window_view(np.pad(rises_s / np.maximum(spans_s, 1e-9), 4, "reflect"), 9)
     slopes = np.median(nearby, axis=1)
@@ -245,7 +246,7 @@ def _fit_floor(device_s: Floats, lag_s: Floats, group: int) -> tuple[NDArray[np.
     Each group of observations gives one knot: its lower convex hull, at its middle.
     """
     count, span_s = len(lag_s), device_s[-1] - device_s[0]
-    if count < 16 or span_s < 2:
+    if count < 16 or span_s < (2 if count > 250 else 4):
         # Too little to show a drift.
         error_s = max(_POLL_S, float(np.median(lag_s) - lag_s.min())) * min(1, 4 / count)
         only = np.array([(0, device_s[0], lag_s.min(), 0, 0)], SEGMENT)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from math import nan
 from typing import Literal
 
 from pydantic import Field
 
 from protocols.model import Model
 from protocols.samples import Eye
+
+Point = tuple[float, float]
+CalibrationReason = Literal["start", "break", "drift", "quality", "cases"]
+"""Why a calibration is asked for."""
 
 
 class CalibrationRules(Model):
@@ -32,6 +37,37 @@ class Correction(Model):
     y_weights_px: tuple[float, ...]
 
 
+class Look(Model):
+    """One eye at one target. What could not be measured is NaN."""
+
+    eye: Eye
+    target_px: Point
+    reported_px: Point
+    """The mean position that the tracker gave."""
+    gaze_px: Point
+    """The same, after our correction if there is one."""
+    error_deg: float
+    """Accuracy: from `gaze_px` to the target."""
+    rms_deg: float
+    """Precision, from sample to sample."""
+    sd_deg: float
+    """Precision, about the mean."""
+    loss_fraction: float
+    distance_mm: float = nan
+
+
+class EyeResult(Model):
+    """One eye over all the validation targets. Precision is the mean over targets, as is loss."""
+
+    passed: bool
+    mean_error_deg: float
+    max_error_deg: float
+    rms_deg: float
+    sd_deg: float
+    loss_fraction: float
+    missed_targets: int
+
+
 class Calibration(Model):
     """One attempt, with its validation."""
 
@@ -41,10 +77,14 @@ class Calibration(Model):
     """The eyes to use while it applies."""
     mean_error_deg: float
     max_error_deg: float
-    corrections: dict[Eye, Correction] = {}
+    corrections: dict[Eye, Correction] = Field(default_factory=dict)
     """Ours, for a tracker that does not calibrate itself."""
     tracker_data_base64: str | None = None
     """The tracker's own calibration, to restore it."""
+    fitted_to: tuple[Look, ...] = ()
+    """The looks at the calibration targets, from which the corrections were made."""
+    validation: tuple[Look, ...] = ()
+    results: dict[Eye, EyeResult] = Field(default_factory=dict)
 
 
 class Drift(Model):

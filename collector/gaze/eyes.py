@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from collector.gaze.correction import eye_position_px
 from protocols.calibration import Calibration
 from protocols.geometry import Floats
-from protocols.samples import GAZE, Eye, Gaze, RawGaze
+from protocols.samples import GAZE, Eye, Gaze, RawGaze, blank_raw_gaze
 
 _MEMORY_S = 0.1
 """The eyes' difference is averaged over about this long, as it varies across the screen."""
@@ -30,6 +30,7 @@ class EyeCombiner:
         self.eyes = chosen or eyes
         self._calibration = calibration
         self._memories = np.zeros((3, 6))
+        self.combine(blank_raw_gaze(0), [])  # loads the compiled code before samples wait for it
 
     def combine(self, raw: RawGaze, time_s: ArrayLike) -> Gaze:
         gaze = np.empty(len(raw), GAZE)

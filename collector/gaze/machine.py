@@ -25,12 +25,13 @@ _MOST_EVENTS_A_SAMPLE = 8
 _LEAST_NOISE_MM = 0.01  # lets the estimate climb quickly after a spell with no noise
 _MOST_HIDDEN_RATIO = 4.0
 
-# Nothing here allocates, and counting references to the arrays would double the time.
-_compiled: Any = njit(error_model="numpy", _nrt=False, forceinline=True)
-_rare: Any = njit(error_model="numpy", _nrt=False)
+# Nothing here allocates, and counting references to the arrays is slow.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_inlined = njit(forceinline=True, **_OPTIONS)
+_rare = njit(**_OPTIONS)
 
 
-@_compiled
+@_inlined
 def _size(s: Record, shift_mm: Pair, deg: float, noises: float) -> Any:
     """A shift's squared length, where 1 is on the threshold's ellipse."""
     x = shift_mm[0] / max(deg * s.mm_per_deg_x, noises * s.noise_x)
@@ -38,7 +39,7 @@ def _size(s: Record, shift_mm: Pair, deg: float, noises: float) -> Any:
     return x * x + y * y
 
 
-@_compiled
+@_inlined
 def _step_mm(s: Record, ring: Record, i: int, width: int) -> Pair:
     """From the mean of `width` samples up to i, to the mean of as many after it."""
     a, b, c = ring[(i - width) & s.mask], ring[i & s.mask], ring[(i + width) & s.mask]
@@ -48,13 +49,13 @@ def _step_mm(s: Record, ring: Record, i: int, width: int) -> Pair:
     )
 
 
-@_compiled
+@_inlined
 def _mean_mm(before: Record, last: Record) -> Pair:
     seen = last.seen - before.seen
     return (last.x - before.x) / seen, (last.y - before.y) / seen
 
 
-@_rare
+@_inlined
 def _speed_size(s: Record, ring: Record, i: int, deg_per_s: float, noises: float) -> Any:
     """The speed between samples i and i+1, as `_size`. Windows shrink where samples run out."""
     width = min(s.narrow, i - s.first + 1, s.newest - i)
@@ -68,12 +69,12 @@ def _speed_size(s: Record, ring: Record, i: int, deg_per_s: float, noises: float
     return size * width / s.narrow
 
 
-@_compiled
+@_inlined
 def _both_seen(s: Record, ring: Record, i: int) -> Any:
     return ring[(i + 1) & s.mask].seen - ring[(i - 1) & s.mask].seen == 2
 
 
-@_compiled
+@_inlined
 def _is_still(s: Record, ring: Record, i: int, noises: float) -> Any:
     """Whether the eye is seen on both sides of the step after sample i, and is slow there."""
     before, after = ring[(i - s.narrow) & s.mask], ring[min(i + s.narrow, s.newest) & s.mask]
@@ -89,7 +90,7 @@ def _hidden_samples(s: Record, noises: float, tail_s: float) -> int:
     return int(0.5 + s.rate_hz * tail_s * math.log(min(max(ratio, 1.0), _MOST_HIDDEN_RATIO)))
 
 
-@_compiled
+@_inlined
 def _has_jumped(s: Record, ring: Record, i: int) -> Any:
     """Whether the eye is now elsewhere than it was up to sample i."""
     early, late = max(i - 2 * s.wide, s.start - 1), max(s.newest - 2 * s.wide, i)
@@ -98,7 +99,7 @@ def _has_jumped(s: Record, ring: Record, i: int) -> Any:
     return _size(s, (now[0] - then[0], now[1] - then[1]), s.jump_deg, s.jump_noises) > 1
 
 
-@_rare
+@_inlined
 def _has_wandered(s: Record, ring: Record, i: int) -> Any:
     if i - 2 * s.wide < s.start:
         return False
@@ -155,13 +156,16 @@ def _begin_fixation(s: Record, ring: Record, events: Record, start: int) -> None
     s.mm_per_deg_x = math.radians(ray_squared / math.sqrt(y * y + depth_squared))
     s.mm_per_deg_y = math.radians(ray_squared / math.sqrt(x * x + depth_squared))
     s.mode, s.start, s.start_s, s.cursor = _FIXATING, start, start_s, start
-    ring[-1] = before
+    ring[-1], ring[-2] = before, ring[min(start + s.narrow - 1, s.newest) & s.mask]
 
 
 @_rare
 def _end_fixation(s: Record, ring: Record, events: Record, end: int) -> None:
     before, last = ring[-1], ring[end & s.mask]
-    s.from_x, s.from_y = _mean_mm(before, last)
+    # The samples at either edge may still hold a little of the saccade.
+    core = ring[(end - s.narrow) & s.mask]
+    has_core = core.seen > ring[-2].seen
+    s.from_x, s.from_y = _mean_mm(ring[-2], core) if has_core else _mean_mm(before, last)
     if last.seen - before.seen >= max(2.0, s.min_fixation_s * s.rate_hz):
         event = _emit(s, events, np.int64(_FIXATION), s.start_s, last.time_s)
         event.x, event.y = s.from_x, s.from_y
@@ -171,7 +175,20 @@ def _end_fixation(s: Record, ring: Record, events: Record, end: int) -> None:
     s.calm, s.peak_squared, s.not_before = 0, 0.0, end + s.min_saccade
 
 
-@_rare
+@_inlined
+def _look_for_saccade(s: Record, ring: Record, events: Record, earliest: int) -> None:
+    """End the fixation at `earliest`, or set the cursor to where it is next worth looking."""
+    if not _has_jumped(s, ring, earliest):
+        s.cursor = earliest + s.narrow
+        return
+    onset = _find_onset(s, ring, earliest)
+    if onset == earliest:
+        _end_fixation(s, ring, events, onset)
+    else:  # decide once the whole look-ahead lies beyond the onset
+        s.cursor = onset if onset > 0 else earliest + s.wide
+
+
+@_inlined
 def _follow_movement(s: Record, ring: Record, events: Record) -> None:
     """Move the cursor on by one sample, and begin a fixation if the eye has settled."""
     i = s.cursor
@@ -212,7 +229,7 @@ def _end_stream(s: Record, ring: Record, events: Record, end_s: float) -> None:
     s.first, s.loss_start_s = s.newest + 1, math.nan
 
 
-@_compiled
+@_inlined
 def _track_noise(s: Record, ring: Record) -> None:
     """Nudge each axis's estimate towards the newest step, which makes it a running median."""
     oldest = s.newest - 2 * s.narrow
@@ -230,7 +247,7 @@ def _track_noise(s: Record, ring: Record) -> None:
     s.noise_y = max(_LEAST_NOISE_MM, s.noise_y * (up if abs(y) > s.noise_y else 1 / up))
 
 
-@_compiled
+@_inlined
 def _remove_spike(s: Record, last: Record, x: float, y: float) -> None:
     """Put the last sample between its neighbours if it alone lies far from both."""
     away_x, away_y = s.x - (s.previous_x + x) / 2, s.y - (s.previous_y + y) / 2
@@ -245,7 +262,7 @@ def _remove_spike(s: Record, last: Record, x: float, y: float) -> None:
         s.y, last.y, last.held_y = s.y - away_y, last.y - away_y, last.held_y - away_y
 
 
-@_compiled
+@_inlined
 def _store(s: Record, ring: Record, sample: Record, time_s: float) -> Any:
     """Put a sample in the ring. Returns whether the eye was seen."""
     last, slot = ring[s.newest & s.mask], ring[(s.newest + 1) & s.mask]
@@ -266,7 +283,7 @@ def _store(s: Record, ring: Record, sample: Record, time_s: float) -> Any:
     return seen
 
 
-@njit(cache=True, error_model="numpy", _nrt=False)
+@njit(cache=True, **_OPTIONS)
 def advance(states: Record, ring: Record, gaze: Record, events: Record, ends: bool) -> int:
     """Take samples until they, or the room for events, run out. Returns how many were taken.
 
@@ -305,12 +322,8 @@ def advance(states: Record, ring: Record, gaze: Record, events: Record, ends: bo
             if s.mode == _FIXATING and _has_wandered(s, ring, earliest):
                 _end_fixation(s, ring, events, earliest)
                 s.in_saccade, s.cursor = False, earliest + 1
-        if s.mode == _FIXATING and earliest >= s.cursor and _has_jumped(s, ring, earliest):
-            onset = _find_onset(s, ring, earliest)
-            if onset == earliest:
-                _end_fixation(s, ring, events, onset)
-            else:  # look again once the whole look-ahead lies beyond the onset
-                s.cursor = onset if onset > 0 else earliest + s.wide
+        if s.mode == _FIXATING and earliest >= s.cursor:
+            _look_for_saccade(s, ring, events, earliest)
         while s.mode == _MOVING and s.cursor + 2 * s.wide <= s.newest:
             _follow_movement(s, ring, events)
     if ends:

@@ -56,7 +56,10 @@ _STATE = np.dtype(
 
 
 def new_machine(screen: ScreenGeometry, rate_hz: float, tuning: Tuning) -> tuple[Record, Record]:
-    """The state, and a ring of recent samples. One more slot keeps the sums before a fixation."""
+    """The state, and a ring of recent samples.
+
+    Two more slots keep the sums from before the present fixation's core, and from before its start.
+    """
     states = np.zeros(1, _STATE)
     s = states.view(np.recarray)[0]
     for name, value in tuning._asdict().items():
@@ -76,4 +79,4 @@ def new_machine(screen: ScreenGeometry, rate_hz: float, tuning: Tuning) -> tuple
     s.noise_gain = 2 * s.narrow / (tuning.noise_memory_s * rate_hz)
     s.mask = 2 ** int(s.ahead + 3 * s.wide).bit_length() - 1
     s.first, s.loss_start_s = 1, math.nan
-    return states, np.zeros(s.mask + 2, _SLOT)
+    return states, np.zeros(s.mask + 3, _SLOT)

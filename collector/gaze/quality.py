@@ -6,11 +6,10 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from collector.gaze.sampling import longest_step_s, measure_rate_hz, reach_px
+from collector.gaze.sampling import finite_median, is_seen, losses_and_gaps_s, measure_rate_hz
 from protocols.gaze import EyeEvent, GazeQuality, QualityRules
-from protocols.geometry import Floats, Points, ScreenGeometry
+from protocols.geometry import Points, ScreenGeometry
 from protocols.samples import Gaze
 
 
@@ -30,9 +29,8 @@ def assess(
     gaze = gaze[(gaze["time_s"] >= start_s) & (gaze["time_s"] <= end_s)]
     events = [event for event in events if event.end_s > start_s and event.start_s < end_s]
     points_px = np.stack([gaze["x_px"], gaze["y_px"]], axis=-1)
-    seen = (np.abs(points_px - screen.rect_px.centre) <= reach_px(screen)).all(axis=-1)
-    rate_hz = measure_rate_hz(gaze["time_s"])
-    losses_s, gaps_s = _losses_and_gaps_s(gaze["time_s"], seen, start_s, end_s, rate_hz)
+    seen = is_seen(points_px, screen)
+    losses_s, gaps_s = losses_and_gaps_s(gaze["time_s"], seen, start_s, end_s)
     span_s = end_s - start_s
     fraction = min(1.0, losses_s.sum() / span_s) if seen.any() and span_s > 0 else 1.0
     longest_s = losses_s.max(initial=0)
@@ -57,7 +55,7 @@ def assess(
         reasons=tuple(reasons),
         loss_fraction=fraction,
         longest_loss_s=longest_s,
-        rate_hz=rate_hz,
+        rate_hz=measure_rate_hz(gaze["time_s"]),
         gap_count=len(gaps_s),
         gap_s=gaps_s.sum(),
         blink_count=sum(event.kind == "blink" for event in events),
@@ -65,29 +63,6 @@ def assess(
         off_screen_fraction=off_screen.mean() if len(off_screen) else math.nan,
         median_distance_mm=finite_median(gaze["distance_mm"]),
     )
-
-
-def finite_median(values: Floats) -> float:
-    """NaN, with no warning, where nothing is known."""
-    known = values[np.isfinite(values)]
-    return float(np.median(known)) if len(known) else math.nan
-
-
-def _losses_and_gaps_s(
-    time_s: Floats, seen: NDArray[np.bool_], start_s: float, end_s: float, rate_hz: float
-) -> tuple[Floats, Floats]:
-    """The length of each unbroken loss of any kind, and of each gap."""
-    if math.isnan(rate_hz):
-        whole_s = np.array([max(0.0, end_s - start_s)])
-        return whole_s, whole_s
-    period_s = 1 / rate_hz
-    # Each sample stands for the time up to the next. One more stands before the span.
-    steps_s = np.diff(np.concatenate([[start_s - period_s], time_s, [end_s]]))
-    is_gap = steps_s > longest_step_s(rate_hz)
-    missing_s = np.where(is_gap, steps_s - period_s, 0)
-    seen = np.concatenate([[True], seen])
-    lost_s = np.where(seen, missing_s, steps_s)
-    return np.add.reduceat(lost_s, np.flatnonzero(seen)), missing_s[is_gap]
 
 
 def _precision_deg(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from protocols.geometry import ScreenGeometry
-from protocols.samples import GAZE
+from protocols.samples import GAZE, blank_raw_gaze
 
 SCREEN = ScreenGeometry(3840, 2160, 597.0, 336.0, 650.0)
 
@@ -49,3 +49,13 @@ def scanpath(rate_hz, count=40, noise_deg=0.0, seed=0):
     points_deg += sd * rng.standard_normal(points_deg.shape)
     truth = np.column_stack([edges_s.reshape(-1, 2), SCREEN.deg_to_px(places)])
     return gaze_at(points_deg, rate_hz), truth
+
+
+def both_eyes(gaze, apart_px=0.0, pupil_ratio=1.0):
+    """Raw samples whose mean position is this gaze. The ratio is right to left."""
+    raw = blank_raw_gaze(len(gaze))
+    raw["distance_mm"] = gaze["distance_mm"]
+    for eye, side, scale in (("left", -0.5, 1), ("right", 0.5, pupil_ratio)):
+        raw[f"{eye}_x_px"], raw[f"{eye}_y_px"] = gaze["x_px"] + side * apart_px, gaze["y_px"]
+        raw[f"{eye}_pupil_area"] = scale * gaze["pupil_area"]
+    return raw

@@ -1,0 +1,35 @@
+"""Where calibration and validation targets go."""
+
+from __future__ import annotations
+
+import random
+from itertools import product
+
+from protocols.calibration import Point
+from protocols.geometry import ScreenGeometry
+
+
+def _corners(reach: float) -> list[Point]:
+    return [(x * reach, y * reach) for x, y in product((-1, 1), repeat=2)]
+
+
+def _sides(reach: float) -> list[Point]:
+    return [(-reach, 0), (reach, 0), (0, -reach), (0, reach)]
+
+
+def calibration_targets(screen: ScreenGeometry, count: int, rng: random.Random) -> list[Point]:
+    """5, 9 or 13 targets in pixels: the centre, where the reader is looking, then any order."""
+    around = (_corners(0.85) + _sides(0.85) + _corners(0.425))[: count - 1]
+    return _in_pixels([(0, 0), *rng.sample(around, len(around))], screen)
+
+
+def validation_targets(screen: ScreenGeometry, rng: random.Random) -> list[Point]:
+    """Eight targets in pixels, in random order, none of them a calibration target."""
+    places = _corners(0.7) + _sides(0.4)
+    return _in_pixels(rng.sample(places, len(places)), screen)
+
+
+def _in_pixels(places: list[Point], screen: ScreenGeometry) -> list[Point]:
+    """From a screen that runs from −1 to 1."""
+    half_x, half_y = screen.rect_px.centre
+    return [(float(round((1 + x) * half_x)), float(round((1 + y) * half_y))) for x, y in places]

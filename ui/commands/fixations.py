@@ -1,0 +1,70 @@
+"""Find the fixations in a table of gaze, with the parser that runs during a session."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import re
+import sys
+from pathlib import Path
+
+from protocols.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "gaze",
+        type=Path,
+        metavar="GAZE.csv",
+        help="columns time_s, x_px and y_px, and optionally pupil_area and distance_mm",
+    )
+    parser.add_argument("--screen-px", required=True, metavar="WxH", help="such as 1920x1080")
+    parser.add_argument("--screen-mm", required=True, metavar="WxH", help="such as 531x299")
+    parser.add_argument(
+        "--distance-mm", required=True, metavar="D", help="from the eyes to the screen"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="F.csv", help="the CSV to write")
+    parser.add_argument(
+        "--preset",
+        choices=("adaptive", "reflacx"),
+        default="adaptive",
+        help="thresholds that follow the noise (the default), or REFLACX's fixed ones",
+    )
+    parser.add_argument(
+        "--all-events", action="store_true", help="also write saccades, blinks, lost eyes and gaps"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    width_px, height_px = _numbers("--screen-px", args.screen_px, "1920x1080", 50, 100_000)
+    width_mm, height_mm = _numbers("--screen-mm", args.screen_mm, "531x299", 50, 5000)
+    (distance_mm,) = _numbers("--distance-mm", args.distance_mm, "650", 150, 5000)
+    if args.out.exists() and args.out.samefile(args.gaze):
+        raise UserError(f"{args.out}: this is the gaze itself. Give --out another name.")
+
+    from collector.gaze.files import event_table, read_gaze
+    from collector.gaze.parser import parse
+    from protocols.gaze import ParserSettings
+    from protocols.geometry import ScreenGeometry
+    from protocols.tables import write_table
+
+    screen = ScreenGeometry(round(width_px), round(height_px), width_mm, height_mm, distance_mm)
+    gaze, rate_hz = read_gaze(args.gaze, screen)
+    events = parse(gaze, screen, rate_hz, ParserSettings(preset=args.preset))
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    write_table(event_table(events, fixations_only=not args.all_events), args.out)
+    count = sum(event.kind == "fixation" for event in events)
+    print(f"{count:,} fixations in {len(gaze):,} samples at {rate_hz:.0f} Hz", file=sys.stderr)
+
+
+def _numbers(flag: str, text: str, example: str, least: float, most: float) -> list[float]:
+    try:
+        numbers = [float(part) for part in re.split("[xX×]", text)]
+    except ValueError:
+        numbers = [math.nan]
+    if len(numbers) != len(example.split("x")) or not all(least <= n <= most for n in numbers):
+        raise UserError(
+            f'{flag} "{text}": write it like {example}, with numbers from {least} to {most:,}. '
+            "Check the units."
+        )
+    return numbers
