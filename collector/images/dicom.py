@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 import dataclasses
-import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import PIL.Image
 import pydicom
 from numpy.typing import NDArray
-from pydicom import Dataset, uid
+from pydicom import Dataset, FileMetaDataset, uid
+from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import RawDataElement
 from pydicom.encaps import generate_frames
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 from pydicom.pixels.utils import get_expected_length
 
+from collector.images.compression import check_codestream, check_deflated, skims
 from collector.images.greyscale import to_grey
 from collector.images.header import Frame, numbers
 from collector.images.image import Codes, Display
-from collector.images.limits import check_size, too_large
+from collector.images.limits import check_size
 from protocols.errors import UserError
 
 _PIXEL_KEYWORDS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _READ_LATER_BYTES = 65536
-_END_OF_CODESTREAM = b"\xff\xd9"
+_MOST_PADDING_BYTES = 4096
 
 
 def is_dicom(path: Path) -> bool:
@@ -40,17 +40,15 @@ class DicomFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.header = header = pydicom.dcmread(path, defer_size=_READ_LATER_BYTES, force=True)
+        defer_size = None if check_deflated(path) else _READ_LATER_BYTES
+        self.header = header = pydicom.dcmread(path, defer_size=defer_size, force=True)
         if "TransferSyntaxUID" not in header.file_meta:
             implicit = header.original_encoding[0]
             header.file_meta.TransferSyntaxUID = (
                 uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
             )
-        self._pixel_keyword = next((word for word in _PIXEL_KEYWORDS if word in header), None)
-
-    @property
-    def is_image(self) -> bool:
-        return "Rows" in self.header
+        self._pixel_keyword = next((word for word in _PIXEL_KEYWORDS if word in header), "")
+        self._check_header()
 
     @property
     def frames(self) -> list[Frame]:
@@ -68,14 +66,14 @@ class DicomFile:
     def channels(self) -> int:
         return 1 if self.header.PhotometricInterpretation.startswith("MONOCHROME") else 3
 
-    def check_header(self) -> None:
-        if self._pixel_keyword is None:
+    def _check_header(self) -> None:
+        if not self._pixel_keyword:
             raise UserError(
                 f"{self.path}: this DICOM file holds no image, or was cut short. "
                 "Name an image's file, or copy it again."
             )
         check_size(self.path, *self.size, self.frame_count, self.channels)
-        syntax = self.header.file_meta.TransferSyntaxUID
+        syntax = self._syntax
         try:
             available = get_decoder(syntax).is_available
         except NotImplementedError:
@@ -83,67 +81,66 @@ class DicomFile:
         if not available:
             name = syntax.name if syntax.keyword else "a private compression"
             raise UserError(f"{self.path}: cannot decode {name}. Export the image uncompressed.")
+        if not syntax.is_compressed:
+            self._check_length()
 
     def check_pixels(self) -> None:
-        syntax = self.header.file_meta.TransferSyntaxUID
-        if syntax in uid.JPEG2000TransferSyntaxes and self._check_jpeg_2000():
-            return
-        raw = self.header.get_item(self._pixel_keyword or "", keep_deferred=True)
-        if syntax.is_compressed or syntax.is_deflated or not raw.is_raw or raw.value is not None:
-            self.decode()
-            return
-        present_bytes = min(raw.length, self.path.stat().st_size - raw.value_tell)
-        if present_bytes < get_expected_length(self.header):
-            raise EOFError
-        # pydicom judges the header when it decodes, so let it decode one row.
+        if self._syntax.is_compressed:
+            streams = self._codestreams()
+            if self._syntax not in uid.JPEG2000TransferSyntaxes or not all(map(skims, streams)):
+                self._unpack(self.header)
+        # The rest of the header is judged by decoding one blank row with it.
         row = Dataset(self.header.group_dataset(0x0028))
-        row.file_meta = self.header.file_meta
-        row.add_new("Rows", "US", 1)
-        row.add_new("NumberOfFrames", "IS", 1)
-        row.add_new(raw.tag, "OB", bytes(get_expected_length(row) + 1 & ~1))
-        pixel_array(row)
+        row.file_meta = FileMetaDataset()
+        row.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+        for keyword, value in ("Rows", 1), ("NumberOfFrames", 1), ("PlanarConfiguration", 0):
+            row.add_new(keyword, dictionary_VR(keyword), value)
+        if row.PhotometricInterpretation in ("YBR_ICT", "YBR_RCT", "YBR_FULL_422"):
+            row.add_new("PhotometricInterpretation", "CS", "RGB")
+        row.add_new(self._pixel_keyword, "OW", bytes(get_expected_length(row) + 1 & ~1))
+        stored = self._unpack(row)
+        to_codes(stored.reshape(1, 1, *stored.shape[-1 - (self.channels == 3) :]), self.frames[:1])
 
     def decode(self) -> NDArray[Any]:
         """Stored values, shaped (frames, rows, columns), with a last axis of three for colour."""
-        syntax = self.header.file_meta.TransferSyntaxUID
-        if syntax.is_compressed and syntax != uid.RLELossless:
-            for _ in self._codestreams():
-                pass
-        stored = pixel_array(self.header)
-        del self.header[self._pixel_keyword or ""]
-        if self.header.PhotometricInterpretation == "PALETTE COLOR":
-            stored = apply_color_lut(stored, self.header)[..., :3]
+        if self._syntax.is_compressed:
+            self._codestreams()
+        stored = self._unpack(self.header)
+        del self.header[self._pixel_keyword]
         shape = (-1, *self.size[::-1], *([3] if self.channels == 3 else []))
         stored = stored.reshape(shape)[: self.frame_count]
-        if len(stored) < self.frame_count:
-            raise EOFError
         return stored.astype(stored.dtype.newbyteorder("="), copy=False)
 
-    def _codestreams(self) -> Iterator[bytes]:
-        """Each frame's JPEG data. Some decoders fill a frame that ends early with grey."""
-        count = 0
-        for stream in generate_frames(self.header.PixelData, number_of_frames=self.frame_count):
-            if _END_OF_CODESTREAM not in stream.rstrip(b"\x00")[-16:]:
-                raise EOFError
-            count += 1
-            yield stream
-        if count < self.frame_count:
-            raise EOFError
+    @property
+    def _syntax(self) -> uid.UID:
+        return uid.UID(self.header.file_meta.TransferSyntaxUID)
 
-    def _check_jpeg_2000(self) -> bool:
-        """Parse every packet but decode only the coarsest. False leaves it to a full decode."""
-        for stream in self._codestreams():
-            try:
-                with PIL.Image.open(io.BytesIO(stream), formats=["JPEG2000"]) as picture:
-                    if picture.size != self.size:
-                        raise ValueError
-                    picture.reduce = 3  # type: ignore[method-assign, assignment]
-                    picture.load()
-            except PIL.Image.DecompressionBombError:
-                raise too_large(self.path, "more pixels than its header says") from None
-            except OSError:
-                return False
-        return True
+    def _unpack(self, dataset: Dataset) -> NDArray[Any]:
+        # Left alone, pydicom takes a JPEG-LS decoder that is four times slower.
+        jpeg_ls = dataset.file_meta.TransferSyntaxUID in uid.JPEGLSTransferSyntaxes
+        stored = pixel_array(dataset, decoding_plugin="pyjpegls" if jpeg_ls else "")
+        if dataset.PhotometricInterpretation == "PALETTE COLOR":
+            return apply_color_lut(stored, self.header)[..., :3]
+        return stored
+
+    def _check_length(self) -> None:
+        element = self.header.get_item(self._pixel_keyword, keep_deferred=True)
+        if isinstance(element, RawDataElement) and element.value is None:
+            room_bytes = self.path.stat().st_size - element.value_tell
+            present_bytes = min(element.length, room_bytes)
+        else:
+            present_bytes = len(self.header[self._pixel_keyword].value)
+        # Much more than expected means wrong dimensions, and would show as a sheared image.
+        if not 0 <= present_bytes - get_expected_length(self.header) <= _MOST_PADDING_BYTES:
+            raise ValueError
+
+    def _codestreams(self) -> list[bytes]:
+        streams = list(generate_frames(self.header.PixelData, number_of_frames=self.frame_count))
+        if len(streams) < self.frame_count:
+            raise EOFError
+        for stream in streams if self._syntax != uid.RLELossless else []:
+            check_codestream(stream, self._syntax, self.size)
+        return streams
 
 
 def to_codes(stored: NDArray[Any], frames: list[Frame]) -> tuple[Codes, Display]:

@@ -10,6 +10,8 @@ MAX_FRAMES = 5_000
 MAX_SAMPLES = 1_000_000_000
 """Over all frames, with three for each colour pixel."""
 MAX_FILE_BYTES = 4 * 2**30
+MAX_INFLATED_BYTES = 512 * 2**20
+"""For DICOM's deflated syntax, whose header cannot be read without inflating all of it."""
 
 
 def check_size(path: Path, width_px: int, height_px: int, frames: int, channels: int) -> None:

@@ -19,7 +19,7 @@ from collector.images.picture import check_picture, read_picture
 from protocols.errors import UserError
 
 # pydicom logs the values that it dislikes, and any of them may name a patient.
-logging.getLogger("pydicom").propagate = False
+logging.getLogger("pydicom").setLevel(logging.CRITICAL + 1)
 
 
 def load_image(path: Path) -> Image:
@@ -115,7 +115,6 @@ def _open_dicom(path: Path) -> list[DicomFile]:
             if not _is_dicom_file(member):
                 raise EOFError
             files.append(DicomFile(member))
-            files[-1].check_header()
     if not files:
         raise UserError(f"{path}: no DICOM files in this folder. Name a file, or a series' folder.")
     kinds = {(file.header.get("SeriesInstanceUID"), file.size, file.channels) for file in files}

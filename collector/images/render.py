@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from collector.images.image import Display, Image
-from collector.images.resample import resample, taps
+from collector.images.image import Codes, Display, Image
+from collector.images.resample import Taps, resample, shade, taps
 from protocols.geometry import Rect
 from protocols.view import ImagePanel
 from protocols.viewport import clamp_rect
@@ -17,6 +17,30 @@ from protocols.viewport import clamp_rect
 _BLACK = {8: 0xFF000000, 10: 0xC0000000}
 _WHITE = 0xFFFFFFFF
 _STRIP_PX = 150_000
+
+
+class Memo:
+    """Keeps a view's resampled values, so that windowing it or drawing on it need only shade them.
+
+    It changes no pixel. A view is kept once it comes a second time, which spares zoom and pan.
+    """
+
+    def __init__(self) -> None:
+        self.ready = False
+        self._view: object = None
+        self._values = np.empty(0, np.uint16)
+
+    def recall(
+        self, image: Image, panel: ImagePanel, shape: tuple[int, int, int]
+    ) -> tuple[NDArray[np.uint16] | None, bool]:
+        """Where this view's values go, if they are to be kept, and whether they are there."""
+        view = image, panel.frame, panel.rect_px, panel.shown_image_px, panel.on_screen_px
+        if view != self._view:
+            self._view, self.ready = view, False
+            return None, False
+        if self._values.size < math.prod(shape):
+            self._values = np.empty(math.prod(shape), np.uint16)
+        return self._values[: math.prod(shape)].reshape(shape), self.ready
 
 
 def render(image: Image, panel: ImagePanel) -> NDArray[np.uint8]:
@@ -31,7 +55,7 @@ def render(image: Image, panel: ImagePanel) -> NDArray[np.uint8]:
 
 
 def render_strips(
-    image: Image, panel: ImagePanel, bit_depth: int = 8
+    image: Image, panel: ImagePanel, bit_depth: int = 8, memo: Memo | None = None
 ) -> Iterator[tuple[int, int, NDArray[np.uint32]]]:
     """The image without its margins, as (screen x, screen y, pixels in Qt's RGB32 or RGB30).
 
@@ -40,26 +64,25 @@ def render_strips(
     left, top, right, bottom = whole_px(clamp_rect(panel.on_screen_px, panel.rect_px))
     if left >= right or top >= bottom:
         return
-    # The smallest level that still has a pixel for each of the screen's.
-    step_x, step_y = panel.image_px_per_screen_px
-    level = min(max(0, math.floor(math.log2(min(step_x, step_y)))), len(image.levels) - 1)
-    planes = image.levels[level][panel.frame]
-    shown, on_screen = panel.shown_image_px, panel.on_screen_px
-    xs = (np.arange(left, right) + 0.5 - on_screen.xmin) * step_x + shown.xmin
-    ys = (np.arange(top, bottom) + 0.5 - on_screen.ymin) * step_y + shown.ymin
-    columns, rows = taps(xs / 2**level, planes.shape[2]), taps(ys / 2**level, planes.shape[1])
-
-    line, curve = _tones(image.display, panel, bit_depth)
-    bits = image.display.max_code.bit_length()
+    planes, columns, rows = _sampling(image, panel, np.arange(left, right), np.arange(top, bottom))
+    fraction_bits = min(8, 16 - image.display.max_code.bit_length())
+    line, curve = _tones(image.display, panel, bit_depth, fraction_bits)
     base = _WHITE if panel.invert else _BLACK[bit_depth]
     places = [1 << 2 * bit_depth, 1 << bit_depth, 1]
-    buffer = np.empty((max(1, _STRIP_PX // len(xs)), len(xs)), np.uint32)
-    for start in range(0, len(ys), len(buffer)):
-        strip, strip_rows = buffer[: len(ys) - start], rows[:, start : start + len(buffer)].copy()
+    width, height = right - left, bottom - top
+    kept, ready = memo.recall(image, panel, (len(planes), height, width)) if memo else (None, False)
+    strip_rows = max(1, _STRIP_PX // width)
+    buffer, scratch = (np.empty((strip_rows, width), kind) for kind in (np.uint32, np.uint16))
+    for start in range(0, height, strip_rows):
+        part, strip = slice(start, start + strip_rows), buffer[: height - start]
         for channel, place in enumerate(places if image.colour else [sum(places)]):
-            plane, over = planes[channel], channel > 0
-            resample(plane, bits, columns, strip_rows, line, curve, strip, place, base, over)
+            values = scratch[: len(strip)] if kept is None else kept[channel, part]
+            if not ready:
+                resample(planes[channel], columns, rows[:, part], fraction_bits, values)
+            shade(values, line, curve, place, base, channel > 0, strip)
         yield left, top + start, strip
+    if memo and kept is not None:
+        memo.ready = True
 
 
 def whole_px(rect: Rect) -> tuple[int, int, int, int]:
@@ -82,16 +105,30 @@ def full_size_panel(image: Image, name: str = "image") -> ImagePanel:
     )
 
 
+def _sampling(
+    image: Image, panel: ImagePanel, xs_px: NDArray[np.int_], ys_px: NDArray[np.int_]
+) -> tuple[Codes, Taps, Taps]:
+    """The smallest level that has a pixel for each of the screen's, and where to sample it."""
+    step_x, step_y = panel.image_px_per_screen_px
+    level = min(max(0, math.floor(math.log2(min(step_x, step_y)))), len(image.levels) - 1)
+    planes = image.levels[level][panel.frame]
+    shown, on_screen = panel.shown_image_px, panel.on_screen_px
+    xs = (xs_px + 0.5 - on_screen.xmin) * step_x + shown.xmin
+    ys = (ys_px + 0.5 - on_screen.ymin) * step_y + shown.ymin
+    return planes, taps(xs / 2**level, planes.shape[2]), taps(ys / 2**level, planes.shape[1])
+
+
 def _tones(
-    display: Display, panel: ImagePanel, bit_depth: int
+    display: Display, panel: ImagePanel, bit_depth: int, fraction_bits: int
 ) -> tuple[tuple[float, float, float], NDArray[np.uint32]]:
-    """The `line` and `curve` of `resample`."""
-    (level, width), white, max_code = panel.window, 2**bit_depth - 1, display.max_code
+    """The `line` and `curve` of `shade`."""
+    (level, width), white = panel.window, 2**bit_depth - 1
+    max_value = display.max_code << fraction_bits
     if not panel.voi_lut or display.curve is None:
-        line = (level - width / 2) * max_code, white / (width * max_code), white
+        line = (level - width / 2) * max_value, white / (width * max_value), float(white)
         return line, np.empty(0, np.uint32)
     # Windowing slides and stretches the curve, so that `window` stays its nearest line.
     own = display.presets[0].window
     gain = own.width / width
-    line = (level - own.level / gain) * max_code, gain, max_code
+    line = (level - own.level / gain) * max_value, gain / 2**fraction_bits, float(display.max_code)
     return line, np.rint(display.curve * white).astype(np.uint32)

@@ -1,8 +1,8 @@
-"""The viewer's inner loop: bilinear resampling and windowing, in one pass over the screen.
+"""The viewer's inner loops: bilinear resampling, then windowing.
 
 Each step is a loop of its own over one row, which the compiler turns into vector instructions.
-No arithmetic may be reordered, so every machine gives the same pixels. It is compiled at import,
-and never in the middle of a reading.
+No arithmetic may be reordered, so every machine gives the same pixels. They are compiled at
+import, and never in the middle of a reading.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 Taps = NDArray[np.uint32]
-"""Shape (2, n): for each output pixel, a source pixel and the share of the next, out of 256."""
+"""Shape (2, n): a source pixel for each output pixel, and the next one's share of 256."""
 
 
 def taps(positions_px: NDArray[np.float64], size_px: int) -> Taps:
@@ -20,42 +20,24 @@ def taps(positions_px: NDArray[np.float64], size_px: int) -> Taps:
     return np.stack(np.divmod(steps, 256))
 
 
-@njit(
-    "void(u2[:, ::1], i8, u4[:, ::1], u4[:, ::1], UniTuple(f8, 3), u4[::1], "
-    "u4[:, ::1], u4, u4, b1)",
-    cache=True,
-)
+@njit("void(u2[:, ::1], u4[:, ::1], u4[:, :], i8, u2[:, ::1])", cache=True)
 def resample(
     source: NDArray[np.uint16],
-    source_bits: int,
     columns: Taps,
     rows: Taps,
-    line: tuple[float, float, float],
-    curve: NDArray[np.uint32],
-    target: NDArray[np.uint32],
-    place: int,
-    base: int,
-    over: bool,
+    fraction_bits: int,
+    values: NDArray[np.uint16],
 ) -> None:
-    """Paint one channel.
-
-    `line` is (origin, gain, top): a code gives round((code − origin) × gain), from 0 to top.
-    That is the grey, or its index in `curve` if there is one. The pixel is grey × `place`,
-    combined by exclusive or with `base`, or with the pixel that is there if `over`.
-    """
-    u4, f4 = np.uint32, np.float32
-    width = columns.shape[1]
+    """Fill `values` with codes that have up to 8 `fraction_bits`, where 16 bits leave room."""
+    u4 = np.uint32
     first = np.int64(columns[0, 0])
     span = min(np.int64(columns[0, -1]) + 2, source.shape[1]) - first
     index, share = (columns[0] - first).astype(u4), columns[1]
-    # Bits that a shallow image leaves free keep the fractions of the first blend.
-    dropped = u4(max(0, source_bits - 8))
+    dropped = u4(8 - fraction_bits)
     half = u4((1 << dropped) >> 1)
-    per_code = 65536 >> dropped
-    origin, gain, top = f4(line[0] * per_code), f4(line[1] / per_code), f4(line[2])
     blended = np.zeros(span + 1, np.uint16)
     following = blended[1:]
-    pairs, picked, greys = np.empty(span, u4), np.empty(width, u4), np.empty(width, u4)
+    pairs, picked = np.empty(span, u4), np.empty(len(index), u4)
     for y in range(rows.shape[1]):
         upper = source[rows[0, y], first : first + span]
         lower = source[min(np.int64(rows[0, y]) + 1, len(source) - 1), first : first + span]
@@ -66,19 +48,43 @@ def resample(
         # With neighbours packed together, the one step that cannot be vectorised is one load.
         for x in range(span):
             pairs[x] = blended[x] | u4(following[x] << u4(16))
-        for x in range(width):
+        for x in range(len(index)):
             picked[x] = pairs[index[x]]
-        for x in range(width):
+        out = values[y]
+        for x in range(len(index)):
             left, right = u4(picked[x] & u4(65535)), u4(picked[x] >> u4(16))
-            value = f4(np.int32(u4(left * u4(256 - share[x])) + u4(right * share[x])))
-            greys[x] = np.int32(min(max((value - origin) * gain + f4(0.5), f4(0)), top))
+            out[x] = u4(u4(left * u4(256 - share[x])) + u4(right * share[x]) + u4(128)) >> u4(8)
+
+
+@njit("void(u2[:, ::1], UniTuple(f4, 3), u4[::1], u4, u4, b1, u4[:, ::1])", cache=True)
+def shade(
+    values: NDArray[np.uint16],
+    line: tuple[float, float, float],
+    curve: NDArray[np.uint32],
+    place: int,
+    base: int,
+    over: bool,
+    pixels: NDArray[np.uint32],
+) -> None:
+    """Paint one channel.
+
+    `line` is (origin, gain, top): a value gives round((value − origin) × gain), from 0 to top.
+    That is the grey, or its index in `curve` if there is one. The pixel is grey × `place`,
+    combined by exclusive or with `base`, or with the pixel that is there if `over`.
+    """
+    u4, f4 = np.uint32, np.float32
+    origin, gain, top = line
+    greys = np.empty(values.shape[1], u4)
+    for y in range(len(values)):
+        row, out = values[y], pixels[y]
+        for x in range(len(row)):
+            greys[x] = np.int32(min(max((f4(row[x]) - origin) * gain + f4(0.5), f4(0)), top))
         if len(curve):
-            for x in range(width):
+            for x in range(len(row)):
                 greys[x] = curve[greys[x]]
-        out = target[y]
         if over:
-            for x in range(width):
+            for x in range(len(row)):
                 out[x] ^= u4(greys[x] * place)
         else:
-            for x in range(width):
+            for x in range(len(row)):
                 out[x] = u4(greys[x] * place) ^ base

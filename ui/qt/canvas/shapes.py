@@ -156,12 +156,15 @@ class ShapeEditor(Tool):
 
     def key(self, event: QKeyEvent, panel: ImagePanel) -> bool:
         key = event.key()
+        # A key must not change a shape that is out of sight, on another slice.
+        in_sight = self.selected in self._on_frame(panel)
         if event.matches(QKeySequence.StandardKey.Undo):
             self.undo()
         elif event.matches(QKeySequence.StandardKey.Redo):
             self.redo()
         elif key in (_Key.Key_Delete, _Key.Key_Backspace):
-            self.delete_selected()
+            if in_sight:
+                self.delete_selected()
         elif key in (_Key.Key_Insert, _Key.Key_Plus):
             self._add(self._in_the_middle(panel))
         elif key in (_Key.Key_BracketLeft, _Key.Key_BracketRight):
@@ -171,7 +174,8 @@ class ShapeEditor(Tool):
             self._corner = corner if corner < len(self.shapes[self.selected].points) else None
             self.looks_changed.emit()
         elif key in ARROWS and held_modifiers(event) & Qt.KeyboardModifier.AltModifier:
-            self._nudge(event, panel)
+            if in_sight:
+                self._nudge(event, panel)
         else:
             return False
         return True

@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QImage, QPainter
 
 from collector.images.image import Image
-from collector.images.render import render_strips, whole_px
+from collector.images.render import Memo, render_strips, whole_px
 from protocols.geometry import Rect, map_points
 from protocols.view import ImagePanel
 from protocols.viewport import clamp_rect
@@ -15,10 +15,12 @@ from ui.qt.canvas.pens import to_qrect
 _FORMATS = {8: QImage.Format.Format_RGB32, 10: QImage.Format.Format_RGB30}
 
 
-def paint_image(painter: QPainter, image: Image, panel: ImagePanel, bit_depth: int = 8) -> None:
+def paint_image(
+    painter: QPainter, image: Image, panel: ImagePanel, bit_depth: int = 8, memo: Memo | None = None
+) -> None:
     """The painter works in the panel's screen pixels."""
     paint_margins(painter, panel.rect_px, panel.on_screen_px)
-    for x, y, strip in render_strips(image, panel, bit_depth):
+    for x, y, strip in render_strips(image, panel, bit_depth, memo):
         height, width = strip.shape
         painter.drawImage(x, y, QImage(strip.data, width, height, _FORMATS[bit_depth]))
 

@@ -19,6 +19,7 @@ from PyQt6.QtGui import (
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from collector.images.image import Image
+from collector.images.render import Memo
 from protocols.geometry import Rect
 from protocols.view import ImagePanel
 from ui.qt.canvas.pens import paint_slice_number, to_qrect
@@ -48,6 +49,7 @@ class ImageCanvas(QWidget):
         self._overlay: tuple[QImage, float] | None = None
         self._pointer_px: Point | None = None
         self._wheel_rest = 0.0
+        self._memo = Memo()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
@@ -230,7 +232,7 @@ class ImageCanvas(QWidget):
         to_widget, _ = widget_to_screen(self, self._tracked_screen).inverted()
         painter.setTransform(to_widget)
         image = self._state.image
-        paint_image(painter, image, panel, self.bit_depth)
+        paint_image(painter, image, panel, self.bit_depth, self._memo)
         # At 150%, Qt may also give this widget the pixels that its edges cut through.
         left, top, right, bottom = panel.rect_px
         paint_margins(painter, Rect(left - 1, top - 1, right + 1, bottom + 1), panel.rect_px)

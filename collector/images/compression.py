@@ -1,0 +1,74 @@
+"""Checks on compressed DICOM data that cost far less than decoding it."""
+
+from __future__ import annotations
+
+import io
+import struct
+import zlib
+from pathlib import Path
+
+import openjpeg
+import PIL.Image
+from pydicom import uid
+from pydicom.filereader import read_dataset, read_preamble
+
+from collector.images.limits import MAX_INFLATED_BYTES
+from protocols.errors import UserError
+
+_END_OF_CODESTREAM = b"\xff\xd9"
+_SKIM_HALVINGS = 4
+_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
+
+
+def check_codestream(stream: bytes, syntax: uid.UID, size_px: tuple[int, int]) -> None:
+    """Decoders fill a frame that ends early with grey, and trust the size that it states."""
+    if _END_OF_CODESTREAM not in stream.rstrip(b"\x00")[-16:]:
+        raise EOFError
+    if syntax in uid.JPEG2000TransferSyntaxes:
+        stated = openjpeg.get_parameters(stream)
+        stated_px = stated["columns"], stated["rows"]
+    else:
+        stated_px = _jpeg_size_px(stream)
+    if stated_px != size_px:
+        raise ValueError
+
+
+def skims(jpeg_2000: bytes) -> bool:
+    """Parse every packet but decode only the coarsest. False leaves it to a full decode."""
+    try:
+        with PIL.Image.open(io.BytesIO(jpeg_2000), formats=["JPEG2000"]) as picture:
+            # Pillow rounds the reduced size to the nearest, where JPEG 2000 rounds it up.
+            width, height = (side + -side % 2**_SKIM_HALVINGS for side in picture.size)
+            picture._size = width, height
+            picture.reduce = _SKIM_HALVINGS  # type: ignore[method-assign, assignment]
+            picture.load()
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def check_deflated(path: Path) -> bool:
+    """Whether the file is deflated. If so, refuse it unless it inflates to a sane size."""
+    with path.open("rb") as file:
+        read_preamble(file, force=True)
+        meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+        if meta.get("TransferSyntaxUID") != uid.DeflatedExplicitVRLittleEndian:
+            return False
+        inflater, size_bytes = zlib.decompressobj(-zlib.MAX_WBITS), 0
+        while block := file.read(4096):
+            size_bytes += len(inflater.decompress(block))
+            if size_bytes > MAX_INFLATED_BYTES:
+                raise UserError(
+                    f"{path}: inflated, this file is past the limit of "
+                    f"{MAX_INFLATED_BYTES // 2**20} MiB. Export it uncompressed."
+                )
+    return True
+
+
+def _jpeg_size_px(stream: bytes) -> tuple[int, int]:
+    """From the frame header of JPEG or JPEG-LS. libjpeg would decode the image to tell."""
+    at = 2
+    while (marker := stream[at + 1]) not in _FRAME_MARKERS:
+        at += 1 if marker == 0xFF else 2 + int.from_bytes(stream[at + 2 : at + 4], "big")
+    rows, columns = struct.unpack_from(">HH", stream, at + 5)
+    return columns, rows
