@@ -168,8 +168,8 @@ class Flow:
     def _go_to(self, index: int, now_s: float) -> None:
         """The first step from `index` on that applies, or else the reading's end."""
         assert self.reading
-        for self.reading.at in range(index, len(self._steps)):
-            step = self._steps[self.reading.at]
+        for at, step in enumerate(self._steps[index:], index):
+            self.reading.at = at
             if self._applies(step):
                 return
             if self.reading.answers.get(step.name) is not None:

@@ -52,8 +52,8 @@ def tracked_screen(rig: Rig, monitors: Sequence[Monitor]) -> ScreenGeometry:
     screen = settings.geometry(monitor.width_px, monitor.height_px)
     if abs(screen.mm_per_px[0] / screen.mm_per_px[1] - 1) > _SHAPE_TOLERANCE:
         raise UserError(
-            f"rig.toml, [screen]: {settings.width_mm:g} × {settings.height_mm:g} mm is not the shape "
-            f"of monitor {settings.monitor}, which has {monitor.width_px} × {monitor.height_px} px. "
+            f"rig.toml, [screen]: {settings.width_mm:g} × {settings.height_mm:g} mm is not the "
+            f"shape of monitor {settings.monitor} ({monitor.width_px} × {monitor.height_px} px). "
             "Measure its lit area again, or choose another monitor."
         )
     return screen

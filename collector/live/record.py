@@ -15,11 +15,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from collector.live.history import free_serials, read_history
+from collector.live.jobs import jobs
 from collector.live.plan import Plan
 from collector.live.preflight import Monitor, check_disk, tracked_screen
 from collector.live.process import STOP_SIGNALS
 from collector.live.study_checks import check_study
-from collector.live.supervisor import Job, Supervisor
+from collector.live.supervisor import Supervisor
 from collector.store import journal as journals
 from collector.store.find import SESSIONS_FOLDER
 from collector.store.private import make_private_file, make_private_folder
@@ -33,54 +34,11 @@ from protocols.load import image_path, load_cases, load_rig, load_study, path_fr
 from protocols.samples import Sound
 from protocols.script import Script
 from protocols.session import SessionInfo
-from protocols.streams import SOUND_RATE_HZ, Role
+from protocols.streams import SOUND_RATE_HZ
 
 _LIBRARIES = ("readingroom", "pylsl", "h5py", "numpy", "pydicom", "pyqt6", "ctranslate2")
 _SPARE_READINGS = 200  # for redos and interruptions
 _MOST_READINGS = 5000
-
-
-def jobs(viewer: str) -> dict[Role, Job]:
-    """In the order in which they are stopped. `viewer` names the class of the windows."""
-    workers = "collector.live.workers"
-    everyone: tuple[Role, ...] = (
-        "supervisor",
-        "viewer",
-        "tracker",
-        "microphone",
-        "parser",
-        "speech",
-    )
-    return {
-        "viewer": Job(
-            viewer,
-            ("tracker", "microphone", "speech"),
-            noticed_after_s=3,
-            killed_after_s=10,
-            max_failures=4,
-        ),
-        "tracker": Job(f"{workers}.tracker:TrackerWorker"),
-        "microphone": Job(f"{workers}.microphone:MicrophoneWorker"),
-        "parser": Job(
-            f"{workers}.parser:ParserWorker",
-            ("tracker", "viewer"),
-            noticed_after_s=3,
-            killed_after_s=10,
-            needed_to_begin=False,
-            max_failures=4,
-        ),
-        "speech": Job(
-            f"{workers}.speech:SpeechWorker",
-            ("microphone", "viewer"),
-            killed_after_s=10,
-            opens_within_s=180,
-            needed_to_begin=False,
-            max_failures=4,
-        ),
-        "recorder": Job(
-            f"{workers}.recorder:Recorder", everyone, noticed_after_s=2, killed_after_s=10
-        ),
-    }
 
 
 def record(
@@ -95,7 +53,7 @@ def record(
     config.configure()
     with contextlib.ExitStack() as owning:
         plan = _plan(folder, check_reader_id(reader_id), find_monitors, script, owning)
-        supervisor = Supervisor(plan, jobs(viewer), say)
+        supervisor = Supervisor(plan, jobs(plan.rig, viewer), say)
         failure = None
         with _on_stop_signals(supervisor.do_end):
             try:

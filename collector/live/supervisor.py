@@ -15,6 +15,7 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
+from collector.live.jobs import Job
 from collector.live.messages import Failure, Hello, Pulse, Reply, Request
 from collector.live.plan import Plan
 from collector.live.process import Pipe, start_worker
@@ -24,21 +25,6 @@ from devices.lsl.sealed import Publisher
 from protocols.errors import UserError
 from protocols.events import TroubleBegan, TroubleEnded
 from protocols.streams import Role
-
-
-@dataclass(frozen=True)
-class Job:
-    """How one role is run and watched."""
-
-    worker: str
-    listens_to: tuple[Role, ...] = ()
-    noticed_after_s: float = 0.8
-    """Without a pulse."""
-    killed_after_s: float = 3.0
-    opens_within_s: float = 60.0
-    needed_to_begin: bool = True
-    max_failures: int | None = None
-    """In a row. None is for a device, which may be plugged in again at any time."""
 
 
 @dataclass

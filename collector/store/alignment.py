@@ -38,8 +38,8 @@ class GazeAlignment:
         ends: dict[str, bytearray] = defaultdict(bytearray)
         times: dict[str, array[float]] = defaultdict(lambda: array("d"))
         # Of each packet: its first sample's live time, and its last sample's device time.
-        device_time_at = STAMPED_GAZE.itemsize - 8
-        columns = f"source, time_s, arrived_s, substr(payload, 1, 8), substr(payload, -{device_time_at}, 8)"
+        stamps = f"substr(payload, 1, 8), substr(payload, {8 - STAMPED_GAZE.itemsize}, 8)"
+        columns = f"source, time_s, arrived_s, {stamps}"
         for source, received_s, arrived_s, first, last in journal.select(columns, GAZE_KIND):
             times[source].extend((received_s, arrived_s))
             ends[source] += first + last

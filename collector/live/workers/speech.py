@@ -6,6 +6,7 @@ Emits RecogniserLoaded and WordsHeard. Sound that it missed, it takes from the j
 from __future__ import annotations
 
 import math
+import os
 import queue
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -34,9 +35,10 @@ _NO_SOUND: Sound = np.zeros(0, np.int16)
 class SpeechWorker(Worker):
     def open(self) -> None:
         # When cores are short, samples and frames come first.
-        low = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10
-        if sys.platform == "win32" or psutil.Process().nice() < low:
-            psutil.Process().nice(low)
+        if sys.platform == "win32":
+            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            os.nice(10)
         self._engine = load_engine(self.plan.rig.speech, self.plan.study.vocabulary)
         self.emit(RecogniserLoaded(time_s=now_s(), description=self._engine.description))
         self._blocks: queue.SimpleQueue[SoundBlock | None] = queue.SimpleQueue()

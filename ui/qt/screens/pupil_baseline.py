@@ -18,6 +18,7 @@ from ui.qt.widgets import button
 
 class PupilBaselineScreen(Screen):
     step: PupilBaseline
+    _measured: Future[dict[Eye, float] | None] | None
 
     def build(self) -> None:
         self.again_button = self.add_button("again", button("Try again", self._start, "Space"))
@@ -49,7 +50,7 @@ class PupilBaselineScreen(Screen):
 
     def _start(self) -> None:
         self._start_s = now_s()
-        self._measured: Future[dict[Eye, float] | None] | None = None
+        self._measured = None
         self._show_failure(False)
 
     def _show_failure(self, failed: bool) -> None:

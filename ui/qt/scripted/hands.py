@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Generator
+from typing import Any
 
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QKeyEvent, QKeySequence, QWheelEvent, QWindow
@@ -18,6 +19,7 @@ from protocols.errors import UserError
 Moves = Generator[float, None, None]
 Button = Qt.MouseButton
 
+_input: Any = QTest  # its stubs declare static functions as methods
 _PLAIN = Qt.KeyboardModifier.NoModifier
 _FRAME_S = 1 / 60
 _DRAG_FRAMES = 12
@@ -44,13 +46,13 @@ def _place(widget: QWidget, at: QPointF | None = None) -> tuple[QWindow, QPoint]
 
 def press(widget: QWidget, at: QPointF | None = None, button: Button = Button.LeftButton) -> None:
     window, point = _place(widget, at)
-    QTest.mouseMove(window, point)
-    QTest.mousePress(window, button, _PLAIN, point)
+    _input.mouseMove(window, point)
+    _input.mousePress(window, button, _PLAIN, point)
 
 
 def release(widget: QWidget, at: QPointF | None = None, button: Button = Button.LeftButton) -> None:
     window, point = _place(widget, at)
-    QTest.mouseRelease(window, button, _PLAIN, point)
+    _input.mouseRelease(window, button, _PLAIN, point)
 
 
 def click(widget: QWidget, at: QPointF | None = None) -> Moves:
@@ -69,7 +71,7 @@ def drag(
 ) -> Moves:
     press(widget, start, button)
     for frame in range(1, _DRAG_FRAMES + 1):
-        QTest.mouseMove(*_place(widget, start + (end - start) * (frame / _DRAG_FRAMES)))
+        _input.mouseMove(*_place(widget, start + (end - start) * (frame / _DRAG_FRAMES)))
         yield _FRAME_S
     release(widget, end, button)
     yield 0.05
@@ -77,7 +79,7 @@ def drag(
 
 def turn_wheel(widget: QWidget, at: QPointF, notches: int) -> Moves:
     window, point = _place(widget, at)
-    QTest.mouseMove(window, point)
+    _input.mouseMove(window, point)
     turn = QPoint(0, _NOTCH if notches > 0 else -_NOTCH)
     places = QPointF(point), QPointF(window.mapToGlobal(point))
     for _ in range(abs(notches)):
@@ -89,12 +91,12 @@ def turn_wheel(widget: QWidget, at: QPointF, notches: int) -> Moves:
 
 def press_key(widget: QWidget, key: str) -> Moves:
     combination = QKeySequence(key)[0]
-    QTest.keyClick(_place(widget)[0], combination.key(), combination.keyboardModifiers())
+    _input.keyClick(_place(widget)[0], combination.key(), combination.keyboardModifiers())
     yield 0.05
 
 
 def hold_key(widget: QWidget, key: str, down: bool) -> None:
-    (QTest.keyPress if down else QTest.keyRelease)(_place(widget)[0], QKeySequence(key)[0].key())
+    (_input.keyPress if down else _input.keyRelease)(_place(widget)[0], QKeySequence(key)[0].key())
 
 
 def type_text(widget: QWidget, text: str) -> Moves:

@@ -1,0 +1,66 @@
+"""The processes of a session: who listens to whom, and how closely each is watched."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from protocols.rig import Rig
+from protocols.streams import Role
+
+
+@dataclass(frozen=True)
+class Job:
+    """How one role is run and watched."""
+
+    worker: str
+    listens_to: tuple[Role, ...] = ()
+    noticed_after_s: float = 0.8
+    """Without a pulse."""
+    killed_after_s: float = 3.0
+    opens_within_s: float = 60.0
+    needed_to_begin: bool = True
+    max_failures: int | None = None
+    """In a row. None is for a device, which may be plugged in again at any time."""
+
+
+def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
+    """In the order in which they are stopped. `viewer` names the class of the windows."""
+    workers = "collector.live.workers"
+    everyone: tuple[Role, ...] = (
+        "supervisor",
+        "viewer",
+        "tracker",
+        "microphone",
+        "parser",
+        "speech",
+    )
+    return {
+        "viewer": Job(
+            viewer,
+            ("tracker", "microphone", "speech"),
+            noticed_after_s=3,
+            killed_after_s=10,
+            max_failures=4,
+        ),
+        "tracker": Job(f"{workers}.tracker:TrackerWorker"),
+        "microphone": Job(f"{workers}.microphone:MicrophoneWorker"),
+        "parser": Job(
+            f"{workers}.parser:ParserWorker",
+            ("tracker", "viewer"),
+            noticed_after_s=3,
+            killed_after_s=10,
+            needed_to_begin=False,
+            max_failures=4,
+        ),
+        "speech": Job(
+            f"{workers}.speech:SpeechWorker",
+            ("microphone", "viewer"),
+            killed_after_s=10,
+            opens_within_s=180,
+            needed_to_begin=False,
+            max_failures=4,
+        ),
+        "recorder": Job(
+            f"{workers}.recorder:Recorder", everyone, noticed_after_s=2, killed_after_s=10
+        ),
+    }
