@@ -11,9 +11,9 @@ from protocols.model import Model
 
 WordSource = Literal["recognised", "corrected", "template"]
 
-_VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
+VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
-_PHONE = re.compile(f"({_VOWELS.replace(' ', '|')})[012]?|{_CONSONANTS.replace(' ', '|')}")
+_PHONE = re.compile(f"({VOWELS.replace(' ', '|')})[012]?|{_CONSONANTS.replace(' ', '|')}")
 
 
 class Word(Model):
@@ -61,7 +61,7 @@ class Vocabulary(Model):
             for phone in phones.upper().split() or [""]:
                 if not _PHONE.fullmatch(phone):
                     raise ValueError(
-                        f'"{phone}" in "{word}" is no ARPAbet sound. Use {_VOWELS} {_CONSONANTS}'
+                        f'"{phone}" in "{word}" is no ARPAbet sound. Use {VOWELS} {_CONSONANTS}'
                     )
         return pronunciations
 

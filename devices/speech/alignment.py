@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from pocketsphinx import Decoder
 
 from devices.speech.pronunciation import Pronouncer
@@ -15,9 +16,14 @@ from protocols.speech import Vocabulary
 
 Span = tuple[float, float]
 
+UNLIKELY = 1e-8
+"""The chance of a word that is to be found only where the sound plainly has it."""
+
 _FRAME_S = 0.01
-_FRAME_OFFSET_S = 0.0
-_PAD_S = 0.1
+_FRAME = round(_FRAME_S * RATE_HZ)
+_KEPT_PAUSE_FRAMES = 30
+_FRAME_OFFSET_S = 0.008  # a frame stands for the 10 ms in the middle of its 25.6 ms window
+_PAD_FRAMES = 10
 _BEAM = 1e-120
 
 
@@ -32,7 +38,7 @@ class Slot:
 
 class Aligner:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self.pronouncer = Pronouncer(vocabulary)
+        self._pronouncer = Pronouncer(vocabulary)
         self._decoder = Decoder(
             lm=None,
             dict=None,
@@ -52,7 +58,7 @@ class Aligner:
             repeats[slot.text] = repeats.get(slot.text, 0) + 1
             if name := self._entry(slot.text, repeats[slot.text]):
                 names[name] = index
-        if not names or not len(sound):
+        if not names or len(sound) < _FRAME:
             return None
         transitions: list[tuple[int, int, float] | tuple[int, int, float, str]] = []
         for state, (name, index) in enumerate(names.items()):
@@ -62,31 +68,28 @@ class Aligner:
         for state in range(len(names)):
             for skipped, _ in enumerate(itertools.takewhile(bool, optional[state:]), 1):
                 transitions.append((state, state + skipped, 1.0))
+        kept = _frames_near_sound(sound)
+        frames = sound[: len(sound) // _FRAME * _FRAME].reshape(-1, _FRAME)
         decoder = self._decoder
         decoder.add_fsg("words", decoder.create_fsg("words", 0, len(names), transitions))
         decoder.activate_search("words")
         decoder.reinit_feat()  # forgets the last sound's noise level
         decoder.start_utt()
-        decoder.process_raw(to_pcm(_padded(sound)).tobytes(), full_utt=True)
+        decoder.process_raw(to_pcm(_padded(frames[kept].ravel())).tobytes(), full_utt=True)
         decoder.end_utt()
         spans: list[Span | None] = [None] * len(slots)
         for segment in decoder.seg() or ():
             if (found := names.get(segment.word.partition("(")[0])) is not None:
-                frames = np.array([segment.start_frame, segment.end_frame + 1])
-                times_s = frames * _FRAME_S + _FRAME_OFFSET_S - _PAD_S
-                start_s, end_s = np.clip(times_s, 0, len(sound) / RATE_HZ).tolist()
-                spans[found] = start_s, end_s
+                edges = np.array([segment.start_frame, segment.end_frame]) - _PAD_FRAMES
+                first, last = kept[np.clip(edges, 0, len(kept) - 1)].tolist()
+                end_s = min((last + 1) * _FRAME_S + _FRAME_OFFSET_S, len(sound) / RATE_HZ)
+                spans[found] = first * _FRAME_S + _FRAME_OFFSET_S, end_s
         lost = any(spans[index] is None and slots[index].chance == 1 for index in names.values())
         return None if lost else spans
 
     def spread(self, slots: Sequence[Slot], span: Span) -> list[Span | None]:
         """Shares a time out by the words' lengths: the last resort, for words that do not fit."""
-        lengths = [
-            len(ways[0])
-            if slot.chance == 1 and (ways := self.pronouncer.variants(slot.text))
-            else 0
-            for slot in slots
-        ]
+        lengths = [self.length(slot.text) if slot.chance == 1 else 0 for slot in slots]
         edges = span[0] + np.cumsum([0, *lengths]) * (span[1] - span[0]) / max(sum(lengths), 1)
         return [
             (start_s, end_s) if length else None
@@ -95,10 +98,14 @@ class Aligner:
             )
         ]
 
+    def length(self, text: str) -> int:
+        """How many sounds a word has."""
+        return len(next(iter(self._pronouncer.variants(text)), ()))
+
     def _entry(self, text: str, repeat: int) -> str:
         """A dictionary name for this use of a word, so that two uses can be told apart."""
         if (text, repeat) not in self._entries:
-            variants = self.pronouncer.variants(text)
+            variants = self._pronouncer.variants(text)
             name = f"w{len(self._entries)}" if variants else ""
             for number, phones in enumerate(variants, 1):
                 entry = name if number == 1 else f"{name}({number})"
@@ -107,7 +114,15 @@ class Aligner:
         return self._entries[text, repeat]
 
 
+def _frames_near_sound(sound: Sound) -> NDArray[np.intp]:
+    """Leaves out the middle of long pauses, which costs time and skews the models' average."""
+    levels = sound[: len(sound) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)
+    threshold = np.clip(2 * np.percentile(levels, 10), levels.max() / 200, levels.max() / 10)
+    near = np.convolve(levels >= threshold, np.ones(2 * _KEPT_PAUSE_FRAMES + 1))
+    return np.flatnonzero(near[_KEPT_PAUSE_FRAMES:-_KEPT_PAUSE_FRAMES])
+
+
 def _padded(sound: Sound) -> Sound:
     """With room at both ends, and faint noise, as the models have never met digital silence."""
-    padded = np.pad(levelled(sound), round(_PAD_S * RATE_HZ))
+    padded = np.pad(levelled(sound), _PAD_FRAMES * _FRAME)
     return padded + np.random.default_rng(0).normal(0, 2e-4, len(padded)).astype(np.float32)

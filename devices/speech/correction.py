@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from functools import cached_property
 
-from rapidfuzz.distance import Indel
-
-from devices.speech.alignment import Aligner, Slot, Span
+from devices.speech.alignment import UNLIKELY, Aligner, Slot, Span
+from devices.speech.edits import runs
 from devices.speech.report import SPOKEN_AS
 from devices.speech.sound import RATE_HZ, Pcm, from_pcm, resampled
 from devices.speech.text import MARKS, as_text, parse
-from protocols.speech import Vocabulary, Word
+from protocols.speech import Vocabulary, Word, WordSource
 
-_CONTEXT_WORDS = 2
-_MARGIN_S = 0.05
-_OPEN_END_S = 10.0
-_LONGEST_SOUND_S = 120.0
-_LEFT_OUT_CHANCE = 1e-8
+_CONTEXT_WORDS = 3
+_MARGIN_S = 0.1
+_MOST_WORDS = 120
+_ALMOST_CERTAIN = 0.99
+_SLACK_S = 0.05
 
 
 def retime(
@@ -27,70 +27,142 @@ def retime(
     sample_rate_hz: float,
     vocabulary: Vocabulary,
 ) -> list[Word]:
-    """The edited report. Untouched words are as they were; the rest are found in the sound."""
+    """The edited report. Untouched words are as they were; the rest are found in the sound.
+
+    A typed word that is not in the sound takes no time.
+    """
     if edited_text == as_text(words):
         return list(words)
     edited = parse(edited_text)
-    timer = _Timer(words, sound, sample_rate_hz, vocabulary)
-    result: list[Word] = []
-    for old, new, same in changes(words, edited):
-        if same:
-            result += [
-                words[was].model_copy(
-                    update={"new_paragraph": now.new_paragraph, "heading": now.heading}
-                )
-                for was, now in zip(old, edited[new.start : new.stop], strict=True)
+    finder = _Finder(words, sound, sample_rate_hz, vocabulary)
+    report: list[Word] = []
+    for run in runs(words, edited):
+        typed = edited[run.new.start : run.new.stop]
+        if run.is_same:
+            kept = [
+                words[was].model_copy(update=now.model_dump(include={"new_paragraph", "heading"}))
+                for was, now in zip(run.old, typed, strict=True)
             ]
-        elif new:
-            result += timer.time(old, edited[new.start : new.stop])
-    return _in_order(result)
+            if report and kept[0].text in MARKS and kept[0].source != "template":
+                kept[0] = _placed(kept[0], None, report, words[run.old.start + 1 :][:1])
+            report += kept
+            continue
+        source: WordSource = "template" if _is_in_template(words, run.old) else "corrected"
+        is_spoken = source == "corrected" and any(word.text not in MARKS for word in typed)
+        spans = finder.find(run.old, typed) if is_spoken else [None] * len(typed)
+        following = [word for word in words[run.old.stop :][:3] if _ends_a_gap(word)]
+        for word, span in zip(typed, spans, strict=True):
+            report.append(
+                _placed(word.model_copy(update={"source": source}), span, report, following)
+            )
+    return report
 
 
-def changes(before: Sequence[Word], after: Sequence[Word]) -> list[tuple[range, range, bool]]:
-    """Both reports, cut into runs that are the same in each and runs that differ."""
-    steps = Indel.opcodes([word.text for word in before], [word.text for word in after])
-    runs = []
-    for same, group in itertools.groupby(steps, lambda step: step.tag == "equal"):
-        run = list(group)
-        old = range(run[0].src_start, run[-1].src_end)
-        runs.append((old, range(run[0].dest_start, run[-1].dest_end), same))
-    return runs
+def _ends_a_gap(word: Word) -> bool:
+    return word.text not in MARKS or word.source == "template"
 
 
-class _Timer:
+def _is_in_template(words: Sequence[Word], old: range) -> bool:
+    """An edit of words that were never spoken was not spoken either."""
+    touched = words[old.start : old.stop] or words[max(old.start - 1, 0) : old.start + 1]
+    return bool(touched) and all(word.source == "template" for word in touched)
+
+
+def _placed(word: Word, span: Span | None, report: list[Word], following: Sequence[Word]) -> Word:
+    """Keeps starts in order. A word overlaps a neighbour only if that one had taken its sound."""
+    earliest_s, free_s = (report[-1].start_s, report[-1].end_s) if report else (0.0, 0.0)
+    latest_s = following[0].start_s if following else float("inf")
+    if (
+        span is None
+        and word.source == "template"
+        and following
+        and following[0].source == "template"
+    ):
+        span = latest_s, latest_s
+    start_s, end_s = span or (free_s, free_s)
+    if start_s > free_s - _SLACK_S:
+        start_s = max(start_s, free_s)
+    if end_s < latest_s + _SLACK_S:
+        end_s = min(end_s, latest_s)
+    start_s = max(min(start_s, latest_s), earliest_s)
+    end_s = max(end_s, start_s) if span else start_s
+    return word.model_copy(update={"start_s": start_s, "end_s": end_s})
+
+
+class _Finder:
+    """Aligns only the edited span, held in place by the words around it."""
+
     def __init__(
         self, words: Sequence[Word], sound: Pcm, sample_rate_hz: float, vocabulary: Vocabulary
     ) -> None:
         self._words = words
         self._sound = sound
         self._rate_hz = sample_rate_hz
-        self._aligner = Aligner(vocabulary)
+        self._vocabulary = vocabulary
 
-    def time(self, old: range, new: Sequence[Word]) -> list[Word]:
-        spoken = [index for index, word in enumerate(self._words) if word.end_s > word.start_s]
-        before = [self._words[index] for index in spoken if index < old.start][-_CONTEXT_WORDS:]
-        after = [self._words[index] for index in spoken if index >= old.stop][:_CONTEXT_WORDS]
-        start_s = before[0].start_s if before else 0.0
-        end_s = after[-1].end_s if after else len(self._sound) / self._rate_hz
-        slots = [Slot(word.text) for word in [*before, *new, *after]]
+    @cached_property
+    def _aligner(self) -> Aligner:
+        return Aligner(self._vocabulary)
+
+    def find(self, old: range, typed: Sequence[Word]) -> list[Span | None]:
+        before = self._context(range(old.start - 1, -1, -1))[::-1]
+        after = self._context(range(old.stop, len(self._words)))
+        replaced = [word for word in self._words[old.start : old.stop] if _takes_time(word)]
+        was, now = self._length(replaced), self._length(typed)
+        # Much more than was heard may never have been said.
+        chance = _ALMOST_CERTAIN if now > 1.5 * was + 2 or not was else 1.0
+        # What the reader took out may well have been said, and is then still in the sound.
+        spare = [Slot(word.text, UNLIKELY) for word in replaced]
+        new = [_slot(word, chance) for word in typed]
+        first = [*map(_slot, before), *spare]
+        slots = [*first, *new, *spare, *map(_slot, after)]
+
+        start_s = max(before[0].start_s - self._margin_s(before[0], -1), 0) if before else 0.0
+        end_s = len(self._sound) / self._rate_hz
+        end_s = min(after[-1].end_s + self._margin_s(after[-1], 1), end_s) if after else end_s
         piece = self._sound[round(start_s * self._rate_hz) : round(end_s * self._rate_hz)]
-        spans = self._aligner.align(slots, resampled(from_pcm(piece), self._rate_hz, RATE_HZ))
-        spans = spans or self._aligner.spread(slots, (0, end_s - start_s))
-        return [
-            word.model_copy(
-                update={
-                    "start_s": start_s + (span or (0, 0))[0],
-                    "end_s": start_s + (span or (0, 0))[1],
-                    "source": "corrected",
-                }
-            )
-            for word, span in zip(new, spans[len(before) :], strict=False)
+        found = None
+        if len(slots) <= _MOST_WORDS:
+            found = self._aligner.align(slots, resampled(from_pcm(piece), self._rate_hz, RATE_HZ))
+        spans = [
+            (round(start_s + span[0], 3), round(start_s + span[1], 3))
+            if span and word.text not in MARKS
+            else None
+            for word, span in zip(typed, (found or [None] * len(slots))[len(first) :], strict=False)
         ]
+        if any(spans) or not replaced:
+            return spans
+        return self._aligner.spread([*map(_slot, typed)], (replaced[0].start_s, replaced[-1].end_s))
+
+    def _context(self, outwards: range) -> list[Word]:
+        """The nearest spoken words, with the marks among them, which may have been spoken too."""
+        context, spoken = [], 0
+        for word in (self._words[at] for at in outwards):
+            if _takes_time(word) or (word.text in MARKS and word.source != "template"):
+                context.append(word)
+                spoken += _takes_time(word)
+            if spoken == _CONTEXT_WORDS:
+                break
+        return list(itertools.dropwhile(lambda word: not _takes_time(word), context[::-1]))[::-1]
+
+    def _margin_s(self, word: Word, direction: int) -> float:
+        """As much of the pause beyond a word as helps to find its edge."""
+        gaps_s = (
+            other.start_s - word.end_s if direction > 0 else word.start_s - other.end_s
+            for other in self._words
+            if _takes_time(other) and (other.start_s - word.start_s) * direction > 0
+        )
+        return max(min(min(gaps_s, default=_MARGIN_S), _MARGIN_S), 0.0)
+
+    def _length(self, words: Sequence[Word]) -> int:
+        return sum(self._aligner.length(word.text) for word in words)
 
 
-def _in_order(words: list[Word]) -> list[Word]:
-    for index, word in enumerate(words):
-        if word.text in MARKS and word.source == "corrected":
-            at_s = words[index - 1].end_s if index else 0.0
-            words[index] = word.model_copy(update={"start_s": at_s, "end_s": at_s})
-    return words
+def _takes_time(word: Word) -> bool:
+    return word.end_s > word.start_s and word.text not in MARKS
+
+
+def _slot(word: Word, chance: float = 1.0) -> Slot:
+    return (
+        Slot(SPOKEN_AS[word.text], UNLIKELY) if word.text in SPOKEN_AS else Slot(word.text, chance)
+    )

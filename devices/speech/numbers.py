@@ -35,10 +35,10 @@ def written(texts: Sequence[str], start: int) -> tuple[str, int] | None:
         return (f"{text}{level[0]}", level[1]) if 1 <= level[0] <= _VERTEBRAE[text] else None
     if vertebra := re.fullmatch(r"([ctls])-(\d{1,2})", text):
         return vertebra[1] + vertebra[2], start + 1
-    if text in _SHORT_UNITS and start and _number(texts, start - 1):
+    if text in _SHORT_UNITS and start and _follows_number(texts, start):
         return _SHORT_UNITS[text], start + 1
-    if text in ("by", "x") and start and _number(texts, start - 1) and _measures(texts, start + 1):
-        return "x", start + 1
+    if text == "x" and start and _number(texts, start - 1) and _measures(texts, start + 1):
+        return "by", start + 1
     if not (number := _number(texts, start)):
         return None
     numeral, stop = number
@@ -98,6 +98,10 @@ def _say_whole(digits: str) -> list[str]:
 
 def _at(texts: Sequence[str], index: int) -> str:
     return texts[index] if index < len(texts) else ""
+
+
+def _follows_number(texts: Sequence[str], at: int) -> bool:
+    return texts[at - 1] in ("half", "hundred", "thousand") or bool(_number(texts, at - 1))
 
 
 def _measures(texts: Sequence[str], start: int) -> bool:

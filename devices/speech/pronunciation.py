@@ -17,17 +17,20 @@ from protocols.speech import Vocabulary
 Phones = tuple[str, ...]
 
 _MOST_VARIANTS = 4
+# As eSpeak writes British English, which is what the synthetic voice was trained on.
 _IPA = dict(
     pair.split("=")
     for pair in (  # noqa: SIM905
-        "AA=ɑː AE=æ AH=ʌ AO=ɔː AW=aʊ AY=aɪ EH=ɛ ER=ɜː EY=eɪ IH=ɪ IY=iː OW=oʊ OY=ɔɪ UH=ʊ UW=uː B=b "
+        "AA=ɒ AE=a AH=ʌ AO=ɔː AW=aʊ AY=aɪ EH=ɛ ER=ɜː EY=eɪ IH=ɪ IY=iː OW=əʊ OY=ɔɪ UH=ʊ UW=uː B=b "
         "CH=tʃ D=d DH=ð F=f G=ɡ HH=h JH=dʒ K=k L=l M=m N=n NG=ŋ P=p R=ɹ S=s SH=ʃ T=t TH=θ V=v W=w "
-        "Y=j Z=z ZH=ʒ AH0=ə ER0=ɚ IY0=i"
+        "Y=j Z=z ZH=ʒ AH0=ə ER0=ə IY0=i"
     ).split()
 )
-_ARPABET = {ipa.rstrip("ː"): phone.rstrip("0") for phone, ipa in _IPA.items()} | dict(
-    zip("ɐᵻɾʔraeox", ["AH", "IH", "T", "T", "R", "AE", "EY", "AO", "K"], strict=True)
-)
+_IPA_BEFORE_R = {"AA": "ɑː", "EH": "eə", "IH": "iə", "UH": "ʊə"}
+_AMERICAN = "ɑ=AA æ=AE oʊ=OW ɚ=ER ə=AH ɐ=AH ᵻ=IH ɾ=T ʔ=T r=R e=EY o=AO x=K"
+_ARPABET = {
+    ipa.rstrip("ː"): phone.rstrip("0") for phone, ipa in _IPA.items() if ipa != "əʊ"
+} | dict(pair.split("=") for pair in _AMERICAN.split())
 _IPA_SOUND = re.compile("|".join(sorted(_ARPABET, key=len, reverse=True)))
 
 
@@ -55,11 +58,17 @@ class Pronouncer:
         """A listed word as the synthetic voice takes it."""
         if word not in self._own:
             return None
-        stress = {"1": "ˈ", "2": "ˌ"}
-        return "".join(
-            stress.get(phone[-1], "") + _IPA.get(phone, _IPA[phone.rstrip("012")])
-            for phone in self._own[word][0]
-        )
+        sounds = []
+        for phone, following in itertools.pairwise([*self._own[word][0], ""]):
+            plain, before_vowel = phone.rstrip("012"), following[:1] in tuple("AEIOU")
+            sound = _IPA.get(phone, _IPA[plain])
+            if following == "R":
+                sound = _IPA_BEFORE_R.get(plain, sound)
+            if plain == "ER" and before_vowel:
+                sound += "ɹ"
+            if plain != "R" or before_vowel:
+                sounds.append({"1": "ˈ", "2": "ˌ"}.get(phone[-1], "") + sound)
+        return "".join(sounds)
 
     @staticmethod
     def _plain(word: str) -> list[Phones]:

@@ -72,18 +72,21 @@ def _load(file: Path) -> PiperVoice:
 def _say(voice: PiperVoice, text: str, sample_rate_hz: float, pace: float = 1.0) -> Sound:
     if not any(character.isalnum() for character in text):
         return np.zeros(0, np.float32)
+    text = re.sub(r"(?<![a-z])(mm|cm|ml)\b", lambda unit: f" {sayings(unit[0])[0][0]}", text)
+    text = re.sub(r"[][]", " ", text)  # Piper takes [[this]] as phonemes
+    # The sentence is read whole, for its rhythm, and the medical words are then put right.
+    phonemes = _phonemes(voice, text)
     pronouncer = Pronouncer(Vocabulary())
-
-    def spelt_out(found: re.Match[str]) -> str:
-        word = found[0].lower()
-        if ipa := pronouncer.ipa(word):
-            return f"[[{ipa}]]"
-        return " ".join(sayings(word)[0]) if word in ("mm", "cm", "ml") else found[0]
-
-    sentences = voice.phonemize(re.sub(r"[A-Za-z]+", spelt_out, re.sub(r"[][]", " ", text)))
-    phonemes = [phoneme for sentence in sentences for phoneme in (*sentence, " ")][:-1]
+    for word in sorted(set(re.findall(r"[A-Za-z]+", text))):
+        if ipa := pronouncer.ipa(word.lower()):
+            by_rule = re.escape(_phonemes(voice, word))
+            phonemes = re.sub(rf"(?<!\S){by_rule}(?=[ɹʲ]?(\W|$))", ipa, phonemes)
     settings = SynthesisConfig(length_scale=pace, noise_scale=0.0, noise_w_scale=0.0)
-    raw = voice.phoneme_ids_to_audio(voice.phonemes_to_ids(phonemes), settings)
+    raw = voice.phoneme_ids_to_audio(voice.phonemes_to_ids(list(phonemes)), settings)
     sound = levelled(resampled(np.asarray(raw), voice.config.sample_rate, sample_rate_hz))
     audible = np.flatnonzero(np.abs(sound) >= _AUDIBLE * np.abs(sound).max())
     return sound[audible[0] : audible[-1] + 1]
+
+
+def _phonemes(voice: PiperVoice, text: str) -> str:
+    return " ".join("".join(sentence) for sentence in voice.phonemize(text))

@@ -9,17 +9,13 @@ from typing import Any
 from devices.speech.engines import Heard
 from devices.speech.sound import RATE_HZ, Sound, to_pcm
 from protocols.errors import UserError
+from protocols.extras import require
 from protocols.speech import Vocabulary
 
 
 class VoskEngine:
     def __init__(self, folder: Path, description: dict[str, str], vocabulary: Vocabulary) -> None:
-        try:
-            import vosk
-        except ImportError as error:
-            raise UserError(
-                'The speech engine "vosk" is not installed. Install readingroom[vosk].'
-            ) from error
+        vosk = require("vosk", "vosk")
         self.description = description
         self.vocabulary = vocabulary
         vosk.SetLogLevel(-2)

@@ -1,52 +1,77 @@
-"""Whisper on CTranslate2."""
+"""Whisper on CTranslate2, steered towards radiology by a prompt and by rescoring its guesses."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 import numpy as np
+import psutil
 from faster_whisper.feature_extractor import FeatureExtractor
 from tokenizers import Tokenizer
 
 from devices.speech.engines import Heard
+from devices.speech.rescoring import Guess, Rescorer
 from devices.speech.sound import RATE_HZ, Sound, levelled
 from devices.speech.text import tokens
+from protocols.errors import UserError
 from protocols.speech import Vocabulary
 
 _PROMPT = (
     " Chest radiograph. The cardiomediastinal silhouette and hila are normal. No pleural effusion,"
     " pneumothorax or consolidation. Bibasilar atelectasis."
 )
+_STUDY_PROMPT_TOKENS = 60
+_BEAMS = 4
+# Whisper was trained on 30 s of sound, but needs far less, and the encoder's cost is in proportion.
+_WINDOW_S = 10
+_TOKENS_PER_S = 10
+_MOST_THREADS = 4
 
 
 class WhisperEngine:
     def __init__(
         self, folder: Path, description: dict[str, str], vocabulary: Vocabulary, device: str
     ) -> None:
-        self.description = description
         self.vocabulary = vocabulary
-        self._model = ctranslate2.models.Whisper(str(folder), device, intra_threads=2)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._model = _load(folder, device)
+        self.description = description | {"device": self._model.device}
+        self._tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
+        self._rescorer = Rescorer(vocabulary)
+        terms = self._ids("".join(f" {term}," for term in vocabulary.terms))
         task = "<|en|><|transcribe|>" if self._model.is_multilingual else ""
-        prompt = f"<|startofprev|>{_PROMPT}<|startoftranscript|>{task}<|notimestamps|>"
-        self._prompt = self._tokenizer.encode(prompt, add_special_tokens=False).ids
+        self._prompt = [
+            *self._ids("<|startofprev|>"),
+            *terms[:_STUDY_PROMPT_TOKENS],
+            *self._ids(f"{_PROMPT}<|startoftranscript|>{task}<|notimestamps|>"),
+        ]
 
     def listen(self) -> _Listener:
         return _Listener(self)
 
     def recognise(self, sound: Sound) -> list[Heard]:
-        padded = np.pad(levelled(sound), (0, max(RATE_HZ, 10 * RATE_HZ - len(sound))))
+        padded = np.pad(levelled(sound), (0, max(RATE_HZ, _WINDOW_S * RATE_HZ - len(sound))))
         features = np.ascontiguousarray(self._features(padded)[None, :, :-1])
+        most_tokens = 12 + round(_TOKENS_PER_S * len(sound) / RATE_HZ)
         (result,) = self._model.generate(
             ctranslate2.StorageView.from_array(features),
             [self._prompt],
-            beam_size=1,
+            beam_size=_BEAMS,
+            num_hypotheses=_BEAMS,
+            length_penalty=0,
             return_scores=True,
+            max_length=min(max(len(self._prompt) + most_tokens, 2 * most_tokens), 448),
         )
-        text = self._tokenizer.decode(result.sequences_ids[0])
-        return [Heard(token, float(np.exp(result.scores[0]))) for token in tokens(text)]
+        guesses = [
+            Guess([Heard(text, 1.0) for text in tokens(self._tokenizer.decode(ids))], log_p)
+            for ids, log_p in zip(result.sequences_ids, result.scores, strict=True)
+        ]
+        return self._rescorer.choose(guesses)
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
 
 class _Listener:
@@ -60,3 +85,19 @@ class _Listener:
 
     def finish(self) -> list[Heard]:
         return self._engine.recognise(np.concatenate(self._pieces))
+
+
+def _load(folder: Path, device: str) -> Any:
+    threads = min(psutil.cpu_count() or 1, _MOST_THREADS)
+    try:
+        model = ctranslate2.models.Whisper(
+            str(folder), device, compute_type="auto", intra_threads=threads
+        )
+        # A GPU's libraries load at first use, so only a run shows that they are there.
+        model.encode(ctranslate2.StorageView.from_array(np.zeros((1, model.n_mels, 100), "f4")))
+    except (RuntimeError, ValueError) as error:
+        if device == "auto":
+            return _load(folder, "cpu")
+        way_out = "Run `readingroom models`" if device == "cpu" else 'Set [speech] device = "cpu"'
+        raise UserError(f"{folder}: Whisper cannot run on {device}: {error}\n{way_out}.") from error
+    return model
