@@ -14,9 +14,15 @@ from protocols.tracker import TrackerSettings
 
 ENTRY_POINT_GROUP = "readingroom.trackers"
 _OUR_DRIVERS = {
+    "eyelink": "devices.trackers.eyelink:EyeLinkTracker",
+    "gazepoint": "devices.trackers.gazepoint:GazepointTracker",
+    "iohub": "devices.trackers.iohub:IoHubTracker",
+    "lsl": "devices.trackers.lsl:LslTracker",
     "mouse": "devices.trackers.mouse:MouseTracker",
+    "pupil": "devices.trackers.pupil:PupilTracker",
     "replay": "devices.trackers.replay:ReplayTracker",
     "simulated": "devices.trackers.simulated:SimulatedTracker",
+    "tobii": "devices.trackers.tobii:TobiiTracker",
 }
 
 

@@ -42,3 +42,5 @@ class TrackerInfo(Model):
     """It can go back to an earlier calibration of its own."""
     follows_pointer: bool = False
     """The viewer must pass every move of the pointer to `attend`."""
+    silent_while_calibrating: bool = False
+    """It sends no samples during its own calibration, so that silence is no fault."""

@@ -39,10 +39,14 @@ def parse_line(text: str) -> Line:
     return Line(match[1], dict(_ATTRIBUTE.findall(match[2])))
 
 
+def number(text: str) -> float:
+    """A decimal comma is taken too, as a server may follow Windows' regional settings."""
+    return float(text.replace(",", "."))
+
+
 def record_numbers(fields: Mapping[str, str]) -> list[float]:
     """A REC line's FIELDS, with NaN for those that it lacks. Raises ValueError."""
-    # Gazepoint Control writes decimal commas under some of Windows' regional settings.
-    return [float(fields.get(name, "nan").replace(",", ".")) for name in FIELDS]
+    return [number(fields.get(name, "nan")) for name in FIELDS]
 
 
 def columns_of(records: Sequence[Sequence[float]]) -> dict[str, Floats]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,7 +55,9 @@ def read_xdf(path: Path, dejitter: bool = True) -> list[XdfStream]:
     log, handler = logging.getLogger("pyxdf"), _RaiseErrors()
     log.addHandler(handler)
     try:
-        streams, _ = pyxdf.load_xdf(path, dejitter_timestamps=dejitter)
+        opener = gzip.open if path.suffix.lower() in (".gz", ".xdfz") else open
+        with opener(path, "rb") as file:
+            streams, _ = pyxdf.load_xdf(file, dejitter_timestamps=dejitter)
         return [_stream(stream) for stream in streams]
     except Exception as error:  # pyxdf has no error type of its own
         reason = quoted(str(error) or type(error).__name__)

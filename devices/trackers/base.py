@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, ValidationInfo
+from pydantic import AfterValidator, Field, ValidationInfo
 
 from protocols.errors import UserError
 from protocols.geometry import Rect, ScreenGeometry
@@ -18,6 +19,7 @@ from protocols.samples import RawGaze
 from protocols.tracker import TrackerInfo
 
 Targets = Sequence[tuple[float, float]]
+_T = TypeVar("_T")
 
 
 def _from_rig_folder(path: Path, info: ValidationInfo) -> Path:
@@ -26,6 +28,13 @@ def _from_rig_folder(path: Path, info: ValidationInfo) -> Path:
 
 RigPath = Annotated[Path, AfterValidator(_from_rig_folder)]
 """The type of an option that names a file. A relative path starts at the rig file's folder."""
+Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$")]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+def drain(waiting: deque[_T]) -> list[_T]:
+    """Empty a queue that another thread is filling."""
+    return [waiting.popleft() for _ in range(len(waiting))]
 
 
 class Stage(Protocol):

@@ -65,7 +65,7 @@ class SimulatedTracker(Tracker):
         path, self._noise, self._blinks = np.random.default_rng(options.seed).spawn(3)
         self._noise_px = options.noise_deg * screen.px_per_deg(screen.rect_px.centre)
         self._metronome = Metronome(options.rate_hz, clock)
-        self._drift_deg = np.zeros(2)
+        self._drift_deg: Floats = np.zeros(2)
         self._corner_is_bad = options.bad_corner is not None
         self._corner_targets: set[Point] = set()
         self._attended: Point | None = None
@@ -185,7 +185,7 @@ class SimulatedTracker(Tracker):
         return self._metronome.elapsed_s()
 
     def _steady_drift_deg(self, at_s: float) -> Floats:
-        return np.array(self.options.drift_deg_per_min) * at_s / 60
+        return np.asarray(np.multiply(self.options.drift_deg_per_min, at_s / 60))
 
     def _in_corner(self, point_px: Point) -> bool:
         if self.options.bad_corner is None:

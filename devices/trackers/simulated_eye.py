@@ -50,10 +50,10 @@ class SimulatedEye:
         self._leave_s = self._dwell_s()
 
     def look(self, at_s: float, target_px: Point, hold: bool) -> None:
-        self._orders.append((at_s, target_px, hold))
+        self._order(at_s, target_px, hold)
 
     def wander(self, at_s: float) -> None:
-        self._orders.append((at_s, None, False))
+        self._order(at_s, None, False)
 
     def measure_again(self, at_s: float) -> None:
         """Let a change in the tracker's error show in the present fixation."""
@@ -76,6 +76,12 @@ class SimulatedEye:
                 self._orders.popleft() if ordered_s == change_s else (0, None, False)
             )
             self._jump(change_s, target_px or self._somewhere_near(), hold)
+
+    def _order(self, at_s: float, target_px: Point | None, hold: bool) -> None:
+        """Of orders for the same moment, only the last counts."""
+        while self._orders and self._orders[-1][0] >= at_s:
+            self._orders.pop()
+        self._orders.append((at_s, target_px, hold))
 
     def _along_path(self, times_s: Floats) -> Points:
         if times_s[0] >= self._landing_s:

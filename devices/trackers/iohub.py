@@ -1,0 +1,61 @@
+"""Any tracker that PsychoPy's ioHub supports, run by a Python that has PsychoPy."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from devices.recordings.channels import Units
+from devices.recordings.recording import WHOLE_SCREEN
+from devices.trackers.base import RigPath
+from devices.trackers.bridged import BridgedTracker
+from protocols.geometry import Rect
+from protocols.model import Model
+from protocols.tracker import TrackerInfo
+
+_START_UP_S = 60.0
+
+
+class IoHubOptions(Model):
+    device: str = Field(pattern=r"^eyetracker(\.\w+)+$")
+    """ioHub's name for it, such as "eyetracker.hw.mouse.EyeTracker"."""
+    python: RigPath | None = None
+    """Unset is the Python that runs readingroom."""
+    display: int = Field(default=0, ge=0)
+    """The tracked screen, counting from 0 as PsychoPy does."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """The device's own ioHub settings."""
+
+
+class IoHubTracker(BridgedTracker):
+    Options = IoHubOptions
+    options: IoHubOptions
+
+    def open(self) -> TrackerInfo:
+        bridge = Path(__file__).with_name("iohub_bridge.py")
+        info = self._open_bridge(
+            "iohub",
+            "PsychoPy's ioHub",
+            [str(self.options.python or sys.executable), str(bridge)],
+            self.options.model_dump(mode="json", include={"device", "settings"})
+            | {"display": self._display_settings()},
+            _START_UP_S,
+        )
+        return info.model_copy(update={"simulated": "mouse" in self.options.device.split(".")})
+
+    def _display_settings(self) -> dict[str, Any]:
+        """ioHub saves these as a monitor profile, so they go under a name of our own."""
+        screen = self.screen
+        return {
+            "device_number": self.options.display,
+            "physical_dimensions": {"width": screen.width_mm, "height": screen.height_mm},
+            "default_eye_distance": {"surface_center": screen.distance_mm},
+            "psychopy_monitor_name": "readingroom",
+            "override_using_psycho_settings": False,
+        }
+
+    def _frame_of(self, units: Units) -> Rect:
+        return WHOLE_SCREEN

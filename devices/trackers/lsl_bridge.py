@@ -1,0 +1,55 @@
+"""The `lsl` driver's child process (see bridged.py), as liblsl's settings hold for a process."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import sys
+import threading
+from typing import Any
+
+import numpy as np
+
+from devices.lsl.config import configure
+from devices.lsl.plain import PlainSubscriber, addresses_of
+from devices.recordings.recording import checked_rate_hz
+from protocols.errors import UserError
+
+
+def main() -> None:
+    # Ctrl-C reaches the whole group, and the parent still has samples to collect.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    request = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        _relay(**request)
+    except UserError as error:
+        _say(error=str(error))
+    os._exit(0)
+
+
+def _end_with_parent() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+def _say(**message: Any) -> None:
+    print(json.dumps(message), flush=True)
+
+
+def _relay(name: str | None, type: str, hosts: list[str], timeout_s: float) -> None:
+    addresses = addresses_of(hosts)
+    configure(peers=addresses)
+    subscriber = PlainSubscriber(addresses, name, None if name else type, timeout_s)
+    stream = subscriber.stream
+    if stream.format == "string":
+        raise UserError(f'The LSL stream "{stream.name}" holds text. Name a stream of gaze.')
+    if stream.rate_hz:
+        checked_rate_hz(stream.rate_hz, f'The LSL stream "{stream.name}"')
+    # A stream's name often holds a person's or a computer's, so it is not stored.
+    _say(model="LSL stream", rate_hz=stream.rate_hz, channels=stream.channels)
+    while True:
+        times_s, values = subscriber.pull(timeout_s=0.5)
+        if len(times_s):
+            _say(rows=np.column_stack([times_s, values]).tolist())

@@ -1,0 +1,156 @@
+import contextlib
+import threading
+from random import Random
+
+import cv2
+import msgpack
+import numpy as np
+import pytest
+import zmq
+
+from devices.trackers import pupil
+from protocols.errors import UserError
+from tests.support.damage import damaged
+from tests.support.trackers import collect, opened, positions, tracker_for
+
+
+class Capture:
+    """Pupil Capture's Remote and its stream of messages: each frame's gaze, then its surfaces."""
+
+    def __init__(self):
+        self.context = zmq.Context()
+        self.remote = self.context.socket(zmq.REP)
+        self.port = self.remote.bind_to_random_port("tcp://127.0.0.1")
+        self.publisher = self.context.socket(zmq.XPUB)
+        self.publisher.sndhwm = 0
+        self.sub_port = str(self.publisher.bind_to_random_port("tcp://127.0.0.1"))
+        self.count = 0
+
+    @contextlib.contextmanager
+    def tracker(self, first_frames=12, **options):
+        server = threading.Thread(target=self.greet, args=[first_frames])
+        server.start()
+        try:
+            with opened("pupil", port=self.port, **options) as pair:
+                server.join()
+                yield pair
+        finally:
+            server.join()
+
+    def greet(self, frames):
+        for _ in range(2):
+            self.remote.send_string(
+                {"v": "3.5.1", "SUB_PORT": self.sub_port}[self.remote.recv_string()]
+            )
+        if frames:
+            self.publisher.recv(), self.publisher.recv()
+        for _ in range(frames):
+            self.send(self.frame())
+
+    def frame(self, surface="screen", norm_pos=(0.5, 0.5), confidence=0.9):
+        times_s = [100 + (self.count + n) / 200 for n in (0, 2, 1, 3, 4, 5)]
+        self.count += len(times_s)
+        eyes = [{"id": 0, "diameter_3d": 3.0}, {"id": 1, "diameter_3d": 5.0}]
+        messages = [("gaze.3d.01.", {"timestamp": at_s, "base_data": eyes}) for at_s in times_s]
+        placed = [{"timestamp": t, "norm_pos": norm_pos, "confidence": confidence} for t in times_s]
+        if surface:
+            messages.append((f"surfaces.{surface}", {"name": surface, "gaze_on_surfaces": placed}))
+        return [(topic.encode(), msgpack.packb(message)) for topic, message in messages]
+
+    def send(self, messages):
+        for message in messages:
+            self.publisher.send_multipart(message)
+
+
+@pytest.fixture
+def capture():
+    capture = Capture()
+    yield capture
+    capture.context.destroy(0)
+
+
+def tag_corners():
+    """The corners of each tag's black square, as a detector finds them on the drawn screen."""
+    screen = np.zeros((1080, 1920), np.uint8)
+    for (left, top, right, bottom), picture in tracker_for("pupil").markers():
+        screen[top:bottom, left:right] = picture
+    family = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
+    corners, numbers, _ = cv2.aruco.ArucoDetector(family).detectMarkers(np.pad(screen, 50))
+    assert sorted(numbers.ravel()) == [0, 1, 2, 3]
+    return np.reshape(corners, (-1, 2)) - 50 + 0.5
+
+
+def test_the_surfaces_corners_are_the_outer_corners_of_our_markers(capture):
+    with capture.tracker() as (tracker, info):
+        for corner in [(0, 1), (1, 0), (0.5, 0.5)]:
+            capture.send(capture.frame(norm_pos=corner))
+        samples = collect(tracker, 18)
+    corners = tag_corners()
+    moved = positions(samples)[(positions(samples) != (960, 540)).any(axis=1)]
+    assert moved[0] == pytest.approx(corners.min(axis=0), abs=1)
+    assert moved[-1] == pytest.approx(corners.max(axis=0), abs=1)
+    assert (info.rate_hz, info.combined) == (200, True)
+    assert samples["left_pupil_area"] == pytest.approx(4 * np.pi)
+
+
+def test_gaze_is_lost_but_keeps_coming_in_order_while_markers_or_eyes_are_unseen(capture):
+    with capture.tracker() as (tracker, _):
+        for options in [{"surface": None}] * 20 + [{"confidence": 0.2}] + [{}] * 5:
+            capture.send(capture.frame(**options))
+        samples = collect(tracker, 150)
+    assert np.allclose(np.diff(samples["device_time_s"]), 1 / 200)
+    assert np.isnan(samples["left_x_px"]).sum() == 21 * 6
+
+
+def test_samples_go_on_after_captures_clock_is_set_back(capture):
+    with capture.tracker() as (tracker, _):
+        capture.count = -10_000
+        for _ in range(5):
+            capture.send(capture.frame())
+        assert collect(tracker, 30)["device_time_s"][-1] < 51
+
+
+def test_a_misnamed_surface_is_named(capture):
+    with capture.tracker(first_frames=20, surface="monitor") as (tracker, _):
+        for _ in range(300):
+            capture.send(capture.frame())
+        with pytest.raises(UserError, match='"screen", but never "monitor"'):
+            collect(tracker, 10_000)
+
+
+def test_a_capture_that_falls_silent_gets_a_remedy(capture, monkeypatch):
+    with capture.tracker() as (tracker, _):
+        monkeypatch.setattr(pupil, "TIMEOUT_S", 0.2)
+        with pytest.raises(UserError, match=r"sends no gaze.*cable"):
+            collect(tracker, 10_000)
+
+
+def test_a_capture_that_does_not_answer_gets_a_remedy(capture, monkeypatch):
+    monkeypatch.setattr(pupil, "TIMEOUT_S", 0.2)
+    with pytest.raises(UserError, match="Network API"), opened("pupil", port=capture.port):
+        pass
+
+
+def test_another_program_on_that_port_is_noticed(capture):
+    capture.sub_port = "Unknown command."
+    with pytest.raises(UserError, match="Unknown command"), capture.tracker(first_frames=0):
+        pass
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_damaged_messages_give_sound_samples_or_a_clear_error(capture):
+    random, refusals = Random(0), 0
+    with capture.tracker() as (tracker, _):
+        for _ in range(300):
+            messages = capture.frame()
+            at = random.choice([0, -1])
+            messages[at] = messages[at][0], damaged(messages[at][1], random)
+            capture.send([*messages, *capture.frame()])
+            try:
+                samples = collect(tracker, 1)
+            except UserError:
+                refusals += 1
+            else:
+                assert np.isfinite(samples["device_time_s"]).all()
+                assert not np.isinf(positions(samples)).any()
+    assert 0 < refusals < 300
