@@ -41,6 +41,7 @@ class Ellipse(Model):
     """One item of the answer to an `ellipses` step."""
 
     image: str = "image"
+    frame: int = 0
     rect_px: Rect
     labels: tuple[str, ...] = ()
     certainty: int = 0

@@ -11,7 +11,7 @@ from protocols.calibration import CalibrationRules
 from protocols.gaze import ParserSettings, QualityRules
 from protocols.model import Model
 from protocols.speech import Vocabulary
-from protocols.steps import Step
+from protocols.steps import Layout, Step
 
 
 class Label(Model):
@@ -91,6 +91,9 @@ class Study(Model):
     """Shown at the start of each sitting."""
     steps: tuple[Step, ...] = Field(min_length=1)
     """Shown for each case."""
+    closing: tuple[Step, ...] = ()
+    """Shown at the end of each sitting."""
+    layout: Layout = Layout()
     sampling: Sampling = Sampling()
     assignment: Assignment = Assignment()
     quality: QualityRules = QualityRules()

@@ -52,5 +52,6 @@ def ellipses_table(ellipses: Sequence[Ellipse], label_names: Sequence[str]) -> R
                 for name in sorted(label_names)
             },
             "image": np.array([ellipse.image for ellipse in ellipses], str),
+            "frame": np.array([ellipse.frame for ellipse in ellipses], np.int32),
         }
     )

@@ -14,6 +14,7 @@ from collector.gaze import pupil
 from collector.gaze.quality import assess
 from collector.store.alignment import AlignedSound, SoundAlignment
 from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, ParsedGaze, gaze_tables, parse_raw
+from collector.store.step_tables import step_tables
 from collector.store.story import ReadingStory, Story
 from collector.store.writer import ReadingData
 from protocols.errors import UserError
@@ -75,6 +76,7 @@ class Assembler:
         tables = gaze_tables(
             parsed.gaze, parsed.events, views, self._info.screen, zero_s, end_s - zero_s, baseline
         )
+        tables |= step_tables(story, self._info.study, self._info.reader)
         dictated = story.span_of(["dictation"])
         sound = dictated and self._sound.dictation(story.id, *dictated, zero_s)
         raw_words, words = self._words(story, sound) if sound else ((), ())

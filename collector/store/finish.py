@@ -16,6 +16,7 @@ from collector.store.alignment import GazeAlignment, SoundAlignment
 from collector.store.assemble import Assembler, GazeSpans
 from collector.store.hdf5 import Records, text_column, to_records
 from collector.store.journal import Journal
+from collector.store.step_tables import questionnaires_table
 from collector.store.story import Story
 from collector.store.writer import SessionWriter, new_session, raw_gaze_between
 from protocols import events as ev
@@ -85,6 +86,7 @@ def _add_happenings(writer: SessionWriter, journal: Journal, story: Story) -> No
         "cause": text_column(began.cause for began, _ in gaps),
     }
     writer.add_table("gaps", to_records(columns))
+    writer.add_table("answers", questionnaires_table(story))
     counts = np.array(journal.counts(), [("source", "S24"), ("kept", "<i8"), ("missing", "<i8")])
     writer.add_table("streams/packets", counts)
     hdf5.write_long_table(writer.file, "streams/eye_events", _EYE_EVENT, _eye_events(journal))

@@ -56,15 +56,18 @@ class ReadingStory:
 
     def span_of(self, kinds: Iterable[str]) -> tuple[float, float] | None:
         """From the first start to the last end of these kinds of step."""
-        steps = [e for e in self.steps if e.step_kind in kinds]
+        return self._span([e for e in self.steps if e.step_kind in kinds])
+
+    def gaze_end_s(self, study: Study) -> float:
+        tracked = {step.name for step in study.steps if step.tracks_gaze}
+        span = self._span([e for e in self.steps if e.step in tracked])
+        return max(self.zero_s, span[1] if span else self.last_s)
+
+    def _span(self, steps: list[ev.StepEvent]) -> tuple[float, float] | None:
         if not steps:
             return None
         last = steps[-1]
         return steps[0].time_s, last.time_s if isinstance(last, ev.StepEnded) else self.last_s
-
-    def gaze_end_s(self, study: Study) -> float:
-        span = self.span_of({step.kind for step in study.steps if step.tracks_gaze})
-        return max(self.zero_s, span[1] if span else self.last_s)
 
 
 class Story:

@@ -1,0 +1,42 @@
+"""The truth of a search task, as a cell of the worklist gives it."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from protocols.errors import UserError
+from protocols.mistakes import quoted
+
+NO_LESION = "none"
+HOW_TO_WRITE = (
+    f'each lesion as x, y and radius in image pixels ("520 900 60; 1330 820 45"), or "{NO_LESION}"'
+)
+_NUMBER = r"(\d{1,6}(?:\.\d+)?)"
+_LESION = re.compile(
+    rf"(?:(\w+) ?: ?)?{_NUMBER}[ ,]+{_NUMBER}[ ,]+{_NUMBER}(?:[ ,]+slice ?([1-9]\d{{0,5}}))?"
+)
+
+
+class Lesion(NamedTuple):
+    image: str
+    frame: int
+    x_px: float
+    y_px: float
+    radius_px: float
+
+
+def parse_lesions(cell: str) -> list[Lesion]:
+    """Slices are written as the viewer numbers them, from 1."""
+    if cell.strip().casefold() == NO_LESION:
+        return []
+    parts = [" ".join(part.casefold().split()) for part in re.split(r"[;\n]", cell)]
+    lesions = []
+    for part in [part for part in parts if part] or [cell]:
+        found = _LESION.fullmatch(part)
+        if found is None or not float(found[4]):
+            raise UserError(f"{quoted(part)} is not a lesion. Write {HOW_TO_WRITE}.")
+        image, x_px, y_px, radius_px, number = found.groups()
+        frame = int(number or 1) - 1
+        lesions.append(Lesion(image or "image", frame, float(x_px), float(y_px), float(radius_px)))
+    return lesions
