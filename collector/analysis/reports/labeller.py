@@ -79,7 +79,7 @@ _CUES = _Scanner(
 _SIDES = _Scanner([("", lexicon.NOT_A_SIDE), *lexicon.SIDES.items()])
 _ATTRIBUTES = _Scanner(lexicon.ATTRIBUTES.items())
 _JOINT = re.compile(r" (?:,|and|or|with|without|no|but|;|versus|vs)(?= )")
-_VERB = re.compile(r" (?:is|are|has|have|remains?|persists?|appears?) ")
+_VERB = re.compile(rf" (?:{lexicon.VERB}) ")
 _NEW_STATEMENT = re.compile(
     rf"(?:,|and) (?:{'|'.join([*lexicon.ATTRIBUTES.values(), *lexicon.SIDES.values()])}"
     r"|stable|unchanged|persistent|new) "

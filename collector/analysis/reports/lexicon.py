@@ -184,14 +184,15 @@ AFTER = {
     r"(is|are)( \w+)? (possible|questioned|questionable|a possibility|a consideration)|"
     rf"(may|might|could)( \w+)? be ({_SEEN})": 3,
 }
+VERB = r"is|are|was|were|has|have|remains?|persists?|appears?|ends?|terminates?|shows?"
 CLAUSE_BREAK = (
     r"but|however|although|though|whereas|while|except|apart from|aside from|other than|which|"
-    r"otherwise|;|there (is|are)|(and|,) (?=the |a |an )|with(?! (no|out))|due to|because|"
-    r"secondary to|following|after|since"
+    r"otherwise|;|there (is|are)|with|due to|because|secondary to|following|after|since|"
+    rf"(and|,) (?=an? |the (\w+ ){{1,8}}({VERB}) )"
 )
 
 SIDES = {"left": "left", "right": "right", "bilateral": r"bilateral\w*|both|bibas\w+|biapical"}
-NOT_A_SIDE = r"right (atri|ventric|heart|main)\w*|left (atri|ventric|heart|main)\w*"
+NOT_A_SIDE = r"(left|right) (atri|ventric|heart|main)\w*|(?<=than the )(left|right)"
 ATTRIBUTES = {
     "small": r"small|tiny|trace|minimal\w*|mild\w*|slight\w*",
     "moderate": r"moderate\w*",

@@ -21,6 +21,7 @@ HEADINGS = {
 }
 SENTENCE_PAUSE_S = 1.0
 """Ends a sentence in a report that was dictated with no full stops."""
+MAX_SENTENCE_TOKENS = 120
 
 WORD = r"\w+(?:(?:['’]|(?<=\d)\.(?=\d))\w+)*"
 
@@ -100,7 +101,7 @@ def _split(words: Sequence[Word]) -> Iterator[list[Token]]:
             yield sentence
             sentence = []
         sentence.append(token)
-        if token.text == ".":
+        if token.text == "." or len(sentence) == MAX_SENTENCE_TOKENS:
             yield sentence
             sentence = []
     if sentence:

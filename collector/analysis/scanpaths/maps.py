@@ -12,10 +12,12 @@ from collector.analysis.measure import Undefined
 from collector.analysis.scanpaths.scanpath import Scanpath, Settings
 from collector.analysis.scanpaths.transport import least_transport_cost
 from protocols.errors import UserError
-from protocols.geometry import Floats
+from protocols.geometry import Floats, Points
 
 EPSILON = float(np.finfo(np.float64).eps)
 """Keeps logarithms finite where a map is 0, as in the MIT saliency benchmark."""
+REACH_SIGMAS = 8
+"""Beyond this, a Gaussian adds less than EPSILON to a map."""
 TRANSPORT_CELLS = 32
 BLOCK = 16_384
 
@@ -26,22 +28,40 @@ def attention_map(path: Scanpath, settings: Settings, by_duration: bool = False)
     Fixations weigh the same, or by their durations.
     """
     path = path.inside(settings, at_least=1)
-    scale = settings.map_cells / max(settings.width_px, settings.height_px)
-    across, down = (
-        gaussians(path.xy_px[:, axis], settings.fovea_px, size_px, max(1, round(size_px * scale)))
-        for axis, size_px in enumerate((settings.width_px, settings.height_px))
-    )
-    summed = (down.T * path.duration_s if by_duration else down.T) @ across
+    width, height = float(settings.width_px), float(settings.height_px)
+    scale = settings.map_cells / max(width, height)
+    summed = np.zeros((max(1, round(height * scale)), max(1, round(width * scale))))
+    weights = path.duration_s if by_duration else np.ones(len(path))
+    _add_gaussians(summed, path.xy_px, weights, float(settings.fovea_px), width, height)
     if not (total := summed.sum()):
         raise Undefined(f"{path.name}: its map is empty. Use a larger radius, or no durations.")
-    return np.asarray(summed / total)
+    summed *= 1 / total
+    return summed
 
 
-def gaussians(centres_px: Floats, sigma_px: float, size_px: float, cells: int) -> Floats:
-    """One row for each centre: a Gaussian's height at the middle of each cell along an axis."""
-    apart = ((np.arange(cells) + 0.5) * (size_px / cells) - centres_px[:, None]) / sigma_px
-    # Cut off where products would be subnormal numbers, which are slow to add.
-    return np.exp(-0.5 * apart**2, where=np.abs(apart) < 20, out=np.zeros_like(apart))
+@njit(cache=True, fastmath=True)
+def _add_gaussians(
+    cells: Floats, xy: Points, weights: Floats, sigma: float, width: float, height: float
+) -> None:
+    """Not a matrix product, whose threads stall for milliseconds when the cores are busy."""
+    for at in range(len(xy)):
+        top, down = _gaussian(xy[at, 1], sigma, height, cells.shape[0])
+        left, across = _gaussian(xy[at, 0], sigma, width, cells.shape[1])
+        for row in range(len(down)):
+            part, weight = cells[top + row, left:], weights[at] * down[row]
+            for column in range(len(across)):
+                part[column] += weight * across[column]
+
+
+@njit(cache=True)
+def _gaussian(centre: float, sigma: float, size: float, cells: int) -> tuple[int, Floats]:
+    """The first cell within reach along an axis, and the height at the middle of each from it."""
+    step = size / cells
+    first = max(0, int((centre - REACH_SIGMAS * sigma) / step))
+    heights = np.empty(min(cells, int((centre + REACH_SIGMAS * sigma) / step) + 1) - first)
+    for at in range(len(heights)):
+        heights[at] = math.exp(-0.5 * (((first + at + 0.5) * step - centre) / sigma) ** 2)
+    return first, heights
 
 
 def entropy_bits(saliency: ArrayLike) -> float:

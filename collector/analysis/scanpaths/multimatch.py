@@ -100,7 +100,7 @@ def _align(a: Vectors, b: Vectors) -> tuple[NDArray[np.int64], NDArray[np.int64]
         for j in range(len(b)):
             above, apart = row[j], a[i] - b[j]
             best = min(left, min(corner, above))
-            came_by[i, j] = 3 if best == corner else 1 if best == above else 2
+            came_by[i, j] = 3 * (best == corner) | 2 - (best == above)  # With no branch.
             left = best + math.sqrt(apart.real**2 + apart.imag**2)
             corner, row[j] = above, left
     in_a, in_b = np.empty(len(a) + len(b), np.int64), np.empty(len(a) + len(b), np.int64)

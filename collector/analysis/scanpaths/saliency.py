@@ -12,7 +12,6 @@ from collector.analysis.measure import Undefined
 from collector.analysis.scanpaths.maps import (
     EPSILON,
     as_map,
-    gaussians,
     moments,
     same_shape,
     with_total,
@@ -21,6 +20,7 @@ from collector.analysis.scanpaths.scanpath import Scanpath, Settings
 from protocols.geometry import Floats
 
 Counts = NDArray[np.int64]
+BUCKETS = 16_384
 
 
 def normalised_scanpath_saliency(path: Scanpath, saliency: ArrayLike, settings: Settings) -> float:
@@ -74,8 +74,8 @@ def information_gain_bits(
     With no `baseline`, it is a centred Gaussian whose σ is a quarter of the field on each axis.
     """
     if baseline is None:
-        down, across = (gaussians(np.array([0.5]), 0.25, 1, n) for n in as_map(saliency).shape)
-        baseline = down.T * across
+        from_centre = [(np.arange(count) + 0.5) / count - 0.5 for count in as_map(saliency).shape]
+        baseline = np.outer(*(np.exp(-0.5 * (apart / 0.25) ** 2) for apart in from_centre))
     model, prior = (
         np.log2(EPSILON + cells.take(_fixated(path, cells, settings)) / total).mean()
         for cells, total in map(with_total, same_shape(saliency, baseline))
@@ -85,40 +85,46 @@ def information_gain_bits(
 
 def _fixated(path: Scanpath, cells: Floats, settings: Settings) -> Counts:
     """The flat index of each fixation's cell."""
-    x, y = path.inside(settings, at_least=1).xy_px.T
-    rows, columns = cells.shape
-    row = (y * rows / settings.height_px).astype(np.int64)
-    return np.asarray(row * columns + (x * columns / settings.width_px).astype(np.int64))
+    return path.inside(settings, at_least=1).cells(settings, *cells.shape)
 
 
 def _ranks(values: Floats, cells: Floats) -> tuple[Counts, Counts]:
     """How many cells lie below each value, and how many equal it."""
     levels, level_of = np.unique(values, return_inverse=True)
-    edges = np.r_[np.finfo(float).min, levels, np.inf]
-    between, equal, missing = _histogram(edges, cells.ravel())
-    if missing or not np.isfinite(levels).all():
+    if not np.isfinite(levels).all() or not math.isfinite(cells.sum()):
         raise Undefined("This measure needs a map with no missing value.")
-    return np.cumsum(between)[level_of], equal[1:][level_of]
+    up_to, equal = _histogram(levels, cells.ravel())
+    return (np.cumsum(up_to)[:-1] - equal)[level_of], equal[level_of]
 
 
 @njit(cache=True)
-def _histogram(edges: Floats, cells: Floats) -> tuple[Counts, Counts, bool]:
-    """Cells from each edge up to the next, cells on each edge, and whether any is not finite."""
-    between, equal = np.zeros(len(edges), np.int64), np.zeros(len(edges), np.int64)
-    at = low = 0
-    while at < len(cells):
+def _histogram(levels: Floats, cells: Floats) -> tuple[Counts, Counts]:
+    """For each level, the cells above the level before and up to it, and the cells equal to it.
+
+    Even buckets over the levels' range spare most cells a search, and the map a sort.
+    """
+    lowest, scale = levels[0], BUCKETS / max(levels[-1] - levels[0], 1e-300)
+    firsts = np.zeros(BUCKETS + 4, np.uint32)
+    for level in levels:
+        firsts[_bucket(level, lowest, scale) + 1] += 1
+    for at in range(1, len(firsts)):
+        firsts[at] += firsts[at - 1]
+    up_to, equal = np.zeros(len(levels) + 1, np.int64), np.zeros(len(levels), np.int64)
+    for at in range(len(cells)):
         value = cells[at]
-        if not math.isfinite(value):
-            return between, equal, True
-        low, high = 0, len(edges) - 1
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if edges[middle] <= value else (low, middle)
-        # Maps are smooth, so the next cells mostly fall between the same edges.
-        first, floor, ceiling, ties = at, edges[low], edges[high], 0
-        while at < len(cells) and floor <= cells[at] < ceiling:
-            ties += cells[at] == floor
-            at += 1
-        between[low] += at - first
-        equal[low] += ties
-    return between, equal, False
+        bucket = _bucket(value, lowest, scale)
+        low, high = firsts[bucket], firsts[bucket + 1]
+        while low < high:
+            middle = np.uint32((low + high) >> 1)
+            if levels[middle] < value:
+                low = np.uint32(middle + 1)
+            else:
+                high = middle
+                equal[middle] += levels[middle] == value
+        up_to[low] += 1
+    return up_to, equal
+
+
+@njit(cache=True, fastmath={"nnan", "nsz"})
+def _bucket(value: float, lowest: float, scale: float) -> np.uint32:
+    return np.uint32(min(max((value - lowest) * scale + 1, 0.0), BUCKETS + 2.0))

@@ -8,7 +8,8 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
 
 from collector.analysis.measure import Undefined
 from protocols.errors import UserError
@@ -79,6 +80,23 @@ class Scanpath:
             return self.at_least(at_least)
         name = f"{self.name}, within {settings.width_px:g} × {settings.height_px:g} px"
         return Scanpath(self.xy_px[kept], self.duration_s[kept], name).at_least(at_least)
+
+    def cells(self, settings: Settings, rows: int, columns: int) -> NDArray[np.int64]:
+        """The cell of each fixation on the field, counted along the rows of a grid from 0."""
+        return _cells(
+            self.xy_px, float(settings.width_px), float(settings.height_px), rows, columns
+        )
+
+
+@njit(cache=True)
+def _cells(xy: Points, width: float, height: float, rows: int, columns: int) -> NDArray[np.int64]:
+    cells, count = np.empty(len(xy), np.int64), 0
+    for at in range(len(xy)):
+        x, y = xy[at, 0], xy[at, 1]
+        if 0 <= x < width and 0 <= y < height:
+            cells[count] = int(y / height * rows) * columns + int(x / width * columns)
+            count += 1
+    return cells[:count]
 
 
 class Norms(NamedTuple):

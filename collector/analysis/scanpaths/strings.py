@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -23,13 +24,10 @@ def grid_string(path: Scanpath, settings: Settings, time_bin_s: float = 0.0) -> 
 
     With `time_bin_s`, a cell is repeated for its duration, rounded (Cristino et al. 2010).
     """
-    path = path.inside(settings)
-    columns = (path.xy_px[:, 0] * settings.grid_columns / settings.width_px).astype(np.int64)
-    rows = (path.xy_px[:, 1] * settings.grid_rows / settings.height_px).astype(np.int64)
-    cells = rows * settings.grid_columns + columns
+    cells = path.cells(settings, settings.grid_rows, settings.grid_columns)
     if not time_bin_s:
         return cells
-    repeats = np.floor(path.duration_s / time_bin_s + 0.5)
+    repeats = np.floor(path.inside(settings).duration_s / time_bin_s + 0.5)
     if repeats.sum() > MAX_SYMBOLS:
         raise Undefined(
             f"{path.name}: its {path.duration_s.sum():g} s make over {MAX_SYMBOLS:,} bins of "
@@ -70,14 +68,13 @@ def generalised_edit_distance(a: Scanpath, b: Scanpath, settings: Settings) -> f
 
     A gap costs 1, and the furthest cells cost 2, as much as a deletion and an insertion.
     """
-    apart = _cell_distances(settings.grid_columns, settings.grid_rows)
-    costs = apart * (2 / max(apart[0, -1], 1))
-    return edit_distance(grid_string(a, settings), grid_string(b, settings), costs)
+    scores = _cell_scores(settings.grid_columns, settings.grid_rows).by_distance
+    return 0.0 - alignment_score(grid_string(a, settings), grid_string(b, settings), scores, gap=-1)
 
 
 def needleman_wunsch(a: Scanpath, b: Scanpath, settings: Settings) -> float:
     """`alignment_score` of the grid strings: 1 for a match, −1 for a mismatch or a gap."""
-    scores = np.where(_cell_distances(settings.grid_columns, settings.grid_rows), -1.0, 1.0)
+    scores = _cell_scores(settings.grid_columns, settings.grid_rows).by_identity
     return alignment_score(grid_string(a, settings), grid_string(b, settings), scores, gap=-1)
 
 
@@ -97,7 +94,7 @@ def scanmatch(a: Scanpath, b: Scanpath, settings: Settings) -> float:
             "Use shorter bins."
         )
     threshold = settings.scanmatch_threshold_cells
-    scores = threshold - _cell_distances(settings.grid_columns, settings.grid_rows)
+    scores = threshold - _cell_scores(settings.grid_columns, settings.grid_rows).apart
     return alignment_score(first, second, scores, gap=0) / (threshold * longer)
 
 
@@ -126,10 +123,17 @@ def subsmatch(a: Scanpath, b: Scanpath, settings: Settings) -> dict[str, float]:
     return {"horizontal": similarity(0), "vertical": similarity(1)}
 
 
-@lru_cache(maxsize=4)
-def _cell_distances(columns: int, rows: int) -> Floats:
+class _CellScores(NamedTuple):
+    apart: Floats
+    by_distance: Floats
+    by_identity: Floats
+
+
+@lru_cache(maxsize=2)
+def _cell_scores(columns: int, rows: int) -> _CellScores:
     row, column = np.divmod(np.arange(columns * rows), columns)
-    return np.asarray(np.hypot(row[:, None] - row, column[:, None] - column))
+    apart = np.hypot(row[:, None] - row, column[:, None] - column)
+    return _CellScores(apart, apart * (-2 / max(apart.max(), 1)), np.where(apart, -1.0, 1.0))
 
 
 def _alignment(
@@ -147,13 +151,24 @@ def _gain_over_gaps(a: Symbols, b: Symbols, substitution: Floats, two_gaps: floa
         for symbol in symbols:
             if not 0 <= symbol < size:
                 raise ValueError("A symbol has no place in the substitution matrix.")
-    row = np.zeros(len(b))
-    left = 0.0
-    for symbol in a:
-        scores = substitution[symbol]
-        left = corner = 0.0
+    row, gains = np.zeros(len(b)), np.empty((4, substitution.shape[1]))
+    best3 = 0.0
+    # Four rows at a time keep the processor busy. Rows past the end gain nothing.
+    for i in range(0, len(a), 4):
+        gains[len(a) - i :] = 0
+        for k in range(min(4, len(a) - i)):
+            scores, gain = substitution[a[i + k]], gains[k]
+            for at in range(len(gain)):
+                gain[at] = scores[at] - two_gaps
+        corner = best0 = best1 = best2 = best3 = 0.0
         for j in range(len(b)):
-            above = row[j]
-            left = max(left, max(above, corner + scores[np.uint64(b[j])] - two_gaps))
-            corner, row[j] = above, left
-    return left
+            column, above = np.uint64(b[j]), row[j]
+            paired1 = max(best1, best0 + gains[1, column])
+            paired2 = max(best2, best1 + gains[2, column])
+            paired3 = max(best3, best2 + gains[3, column])
+            best0 = max(best0, max(above, corner + gains[0, column]))
+            best1 = max(paired1, best0)
+            best2 = max(paired2, best1)
+            best3 = max(paired3, best2)
+            corner, row[j] = above, best3
+    return best3
