@@ -11,10 +11,15 @@ if TYPE_CHECKING:
 
 
 def open_session(
-    path: str | os.PathLike[str], image_root: str | os.PathLike[str] | None = None
+    path: str | os.PathLike[str],
+    image_root: str | os.PathLike[str] | None = None,
+    reviewed: bool = True,
 ) -> Session:
-    """Open a session file. Give `image_root` if its images have moved since it was recorded."""
+    """Open a session file. Give `image_root` if its images have moved since it was recorded.
+
+    Its review is applied, unless `reviewed` is False.
+    """
     # Imported here, as every process of a live session loads this package and few need pandas.
     from collector.store.session import Session
 
-    return Session(Path(path), None if image_root is None else Path(image_root))
+    return Session(Path(path), None if image_root is None else Path(image_root), reviewed)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from collector.store.answer_tables import words_of
+from collector.store.answer_tables import words_of, words_table
 from collector.store.file import to_frame
 from collector.store.hdf5 import Records
 from collector.store.views import TimedView, timed_views
+from devices.speech.text import as_text
+from protocols.review import Decision, GazeSettings, Note, OtherTexts, Transcript
 from protocols.samples import Sound
 from protocols.session import ReadingInfo
 from protocols.speech import Word
@@ -20,29 +22,58 @@ from protocols.worklist import Trial
 if TYPE_CHECKING:
     from collector.store.session import Session
 
+_FROM_GAZE = ("gaze", "fixations", "saccades", "blinks")
+
 
 class Reading:
-    """Times are seconds from the first frame that showed the image. Tables are read on each use."""
+    """Times are seconds from the first frame that showed the image. Tables are read on each use.
+
+    All is as the session's review leaves it, but for what is named `recorded_`.
+    """
 
     def __init__(self, session: Session, info: ReadingInfo) -> None:
         self.session = session
-        self.info = info
+        self.recorded_info = info
 
     def __repr__(self) -> str:
         return f"<Reading {self.id} of case {self.trial.case.id}>"
 
     @property
     def id(self) -> str:
-        return self.info.id
+        return self.recorded_info.id
+
+    @property
+    def info(self) -> ReadingInfo:
+        review = self.session.review
+        reviewed: dict[str, object] = {}
+        if gaze := review.latest(self.id, GazeSettings):
+            reviewed["quality"] = gaze.quality
+        if other := review.latest(self.id, OtherTexts):
+            reviewed["other_texts"] = other.texts
+        if review.latest(self.id, Transcript):
+            reviewed["words_missing"] = False
+        return self.recorded_info.model_copy(update=reviewed) if reviewed else self.recorded_info
 
     @property
     def trial(self) -> Trial:
-        return self.info.trial
+        return self.recorded_info.trial
 
     @property
     def discard_reason(self) -> str:
         """Why its gaze is not to be used, or "" if it is."""
+        if decision := self.decision:
+            return "" if decision.keep else decision.reason or "discarded in review"
         return self.info.discard_reason
+
+    @property
+    def decision(self) -> Decision | None:
+        """A reviewer's, which overrules the study's rules."""
+        return self.session.review.latest(self.id, Decision)
+
+    @property
+    def notes(self) -> list[str]:
+        """Reviewers' notes."""
+        return [note.text for note in self.session.review.changes(self.id, Note)]
 
     def image_path(self, name: str | None = None) -> Path:
         """Where the named image, or else the main one, should be."""
@@ -51,7 +82,20 @@ class Reading:
 
     def records(self, table: str) -> Records:
         """A table as a structured array, which is quicker than a DataFrame."""
+        review = self.session.review
+        if table in _FROM_GAZE and (gaze := review.latest(self.id, GazeSettings)):
+            from collector.store.review_gaze import derived_tables  # slow, and seldom needed
+
+            return derived_tables(self, gaze.parser, gaze.offset_px)[table].copy()
+        if table == "timestamps_transcription" and (new := review.latest(self.id, Transcript)):
+            return words_table(new.words)
+        return self.recorded_records(table)
+
+    def recorded_records(self, table: str) -> Records:
         return self.session.file.records(self._path(table))
+
+    def has(self, table: str) -> bool:
+        return self.session.file.has(self._path(table))
 
     def table(self, name: str) -> pd.DataFrame:
         return to_frame(self.records(name))
@@ -91,6 +135,8 @@ class Reading:
 
     @property
     def transcription(self) -> str:
+        if corrected := self.session.review.latest(self.id, Transcript):
+            return as_text(corrected.words)
         return self.session.file.text(self._path("transcription"))
 
     @property

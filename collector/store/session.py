@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 from pathlib import Path
@@ -11,8 +12,10 @@ import pandas as pd
 from collector.store import hdf5
 from collector.store.file import SessionFile, to_frame
 from collector.store.reading import Reading
+from collector.store.review import Review, review_path
 from collector.store.writer import raw_gaze_between
 from protocols.calibration import Calibration
+from protocols.errors import UserError
 from protocols.events import Calibrated, Event, parse_event
 from protocols.session import ReadingInfo, SessionInfo
 from protocols.study import Study
@@ -21,7 +24,7 @@ from protocols.study import Study
 class Session:
     """One sitting of one reader. It keeps no file open, so there is nothing to close."""
 
-    def __init__(self, path: Path, image_root: Path | None = None) -> None:
+    def __init__(self, path: Path, image_root: Path | None = None, reviewed: bool = True) -> None:
         self.path = path
         self.file = SessionFile(path)
         with self.file.open("its description") as file:
@@ -30,6 +33,7 @@ class Session:
                 ReadingInfo.model_validate_json(hdf5.read_text(group, "info"))
                 for group in file["readings"].values()
             ]
+        self.review = Review(review_path(path, self.info.id) if reviewed else None)
         self.image_root = image_root or path.parent / self.info.image_root
         self.readings = [Reading(self, info) for info in sorted(infos, key=lambda i: i.number)]
 
@@ -51,6 +55,17 @@ class Session:
     def simulated(self) -> tuple[str, ...]:
         """Which of "gaze", "voice" and "reader" were not real."""
         return self.info.simulated
+
+    @functools.cached_property
+    def images_deidentified(self) -> bool:
+        """As its study's file says today, or else as it said when the session was recorded."""
+        from protocols.load import load_study
+
+        with contextlib.suppress(UserError, OSError):
+            today = load_study(self.path.resolve().parent.parent)
+            if today.name == self.study.name:
+                return today.images_deidentified
+        return self.study.images_deidentified
 
     @functools.cached_property
     def events(self) -> list[Event]:

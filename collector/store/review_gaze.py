@@ -1,0 +1,81 @@
+"""Derives a reading's gaze tables again, with other parser settings or an offset."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from collector.gaze.eyes import EyeCombiner
+from collector.gaze.parser import parse
+from collector.gaze.quality import assess
+from collector.gaze.sampling import measure_rate_hz
+from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, gaze_tables
+from collector.store.hdf5 import Records
+from collector.store.story import Story
+from collector.store.writer import raw_gaze_between
+from protocols.errors import UserError
+from protocols.gaze import EyeEvent, GazeQuality, ParserSettings
+from protocols.samples import GAZE, Gaze
+
+if TYPE_CHECKING:
+    from collector.store.reading import Reading
+
+Offset = tuple[float, float]
+
+
+@functools.lru_cache(maxsize=2)  # a reading's four tables are mostly asked for together
+def derived_tables(
+    reading: Reading, parser: ParserSettings, offset_px: Offset
+) -> dict[str, Records]:
+    gaze, events = _parsed(reading, parser, offset_px)
+    info, screen = reading.recorded_info, reading.session.info.screen
+    # Without a baseline, a stream's pupil cannot be normalised, and a table's already is.
+    baseline = info.pupil_baseline or (math.nan if reading.session.info.rig else 1.0)
+    return gaze_tables(
+        gaze, events, reading.timed_views, screen, info.zero_s, info.duration_s, baseline
+    )
+
+
+def derived_quality(reading: Reading, parser: ParserSettings, offset_px: Offset) -> GazeQuality:
+    gaze, events = _parsed(reading, parser, offset_px)
+    info, session = reading.recorded_info, reading.session
+    end_s = info.zero_s + info.duration_s
+    return assess(gaze, events, info.zero_s, end_s, session.info.screen, session.study.quality)
+
+
+def _parsed(
+    reading: Reading, parser: ParserSettings, offset_px: Offset
+) -> tuple[Gaze, list[EyeEvent]]:
+    gaze, rate_hz = _from_stream(reading) or _from_table(reading)
+    gaze["x_px"] += offset_px[0]
+    gaze["y_px"] += offset_px[1]
+    return gaze, parse(gaze, reading.session.info.screen, rate_hz, parser)
+
+
+def _from_stream(reading: Reading) -> tuple[Gaze, float] | None:
+    info, session = reading.recorded_info, reading.session
+    end_s = info.zero_s + info.duration_s
+    story = Story(session.events, end_s)
+    with session.file.open("streams/gaze") as file:
+        raw = raw_gaze_between(file, info.zero_s - LEAD_IN_S, end_s + LEAD_OUT_S)
+    if (tracker := story.tracker) is None or not len(raw):
+        return None
+    combiner = EyeCombiner(tracker.eyes, story.calibration_at(info.zero_s))
+    return combiner.combine(raw, raw["time_s"]), tracker.rate_hz
+
+
+def _from_table(reading: Reading) -> tuple[Gaze, float]:
+    """An imported session may have samples only inside its readings."""
+    info = reading.recorded_info
+    table = reading.recorded_records("gaze")
+    rate_hz = measure_rate_hz(table["timestamp_sample"])
+    if math.isnan(rate_hz):
+        raise UserError(f"{reading.id} has no gaze samples, so it cannot be parsed again or moved.")
+    gaze = np.empty(len(table), GAZE)
+    gaze["time_s"] = table["timestamp_sample"] + info.zero_s
+    gaze["x_px"], gaze["y_px"], gaze["distance_mm"] = table["x_px"], table["y_px"], math.nan
+    gaze["pupil_area"] = table["pupil_area_normalized"] * (info.pupil_baseline or 1.0)
+    return gaze, rate_hz

@@ -1,0 +1,132 @@
+"""What a reviewer does to readings. Each act is one entry of the session's review."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from collector.store.reading import Reading
+from collector.store.sound_clock import SoundClock
+from protocols.errors import UserError
+from protocols.events import CalibrationChosen, DriftChecked
+from protocols.gaze import ParserSettings
+from protocols.mistakes import quoted
+from protocols.review import Change, Decision, Entry, GazeSettings, Note, OtherTexts, Transcript
+from protocols.streams import SOUND_RATE_HZ
+
+Offset = tuple[float, float]
+
+
+class Reviewer:
+    """Where an act takes several readings, they are of one session, and are undone together."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def keep(self, reading: Reading, reason: str = "") -> Entry:
+        return self.save(reading, Decision(reading_id=reading.id, keep=True, reason=reason.strip()))
+
+    def discard(self, reading: Reading, reason: str) -> Entry:
+        if not (reason := reason.strip()):
+            raise UserError(f"Give a reason for discarding {reading.id}.")
+        return self.save(reading, Decision(reading_id=reading.id, keep=False, reason=reason))
+
+    def note(self, reading: Reading, text: str) -> Entry:
+        if not text.strip():
+            raise UserError("The note is empty. Type it first.")
+        return self.save(reading, Note(reading_id=reading.id, text=text.strip()))
+
+    def standardise(self, readings: Sequence[Reading], old: str, new: str) -> Entry:
+        """Replace an "Other" text, in any letter case. "|" parts several, and nothing drops it."""
+        wanted = [part.strip() for part in new.split("|") if part.strip()]
+        changes = []
+        for reading in readings:
+            was = reading.info.other_texts
+            if any(_same(text, old) for text in was):
+                texts = (now for text in was for now in (wanted if _same(text, old) else [text]))
+                changes.append(OtherTexts(reading_id=reading.id, texts=tuple(dict.fromkeys(texts))))
+        if not changes:
+            raise UserError(f'No reading here has {quoted(old)} under "Other".')
+        return self.save(readings[0], *changes)
+
+    def correct(self, reading: Reading, text: str) -> Entry:
+        """Untouched words keep their times, and the others are found in the sound."""
+        from devices.speech.correction import retime
+
+        clock, before = SoundClock.of(reading), reading.words
+        in_sound = [clock.into_sound(word) for word in before]
+        vocabulary = reading.session.study.vocabulary
+        # There and back would change the last digits of a time.
+        exact = {
+            sound_s: reading_s
+            for was, word in zip(before, in_sound, strict=True)
+            for sound_s, reading_s in ((word.start_s, was.start_s), (word.end_s, was.end_s))
+        }
+        words = [
+            word.model_copy(
+                update={
+                    "start_s": exact.get(word.start_s, clock.timestamp_of(word.start_s)),
+                    "end_s": exact.get(word.end_s, clock.timestamp_of(word.end_s)),
+                }
+            )
+            for word in retime(in_sound, text, reading.audio, SOUND_RATE_HZ, vocabulary)
+        ]
+        return self.save(reading, Transcript(reading_id=reading.id, words=tuple(words)))
+
+    def derive_gaze(
+        self,
+        readings: Sequence[Reading],
+        parser: ParserSettings | None = None,
+        offset_px: Offset | None = None,
+    ) -> Entry:
+        """What is not given stays as it is. An offset counts from the gaze as it was recorded."""
+        return self.save(readings[0], *(gaze_change(r, parser, offset_px) for r in readings))
+
+    def undo(self, reading: Reading, number: int | None = None) -> Entry:
+        """The numbered entry, or else the reading's latest change that is in force."""
+        review = reading.session.review
+        if number is None:
+            live = [e for e in review.history(reading.id) if e.number not in review.undone]
+            number = next((entry.number for entry in reversed(live) if entry.changes), None)
+        if number is None:
+            raise UserError(f"{reading.id} has no change to undo.")
+        return review.add(self.name, undoes=number)
+
+    def save(self, reading: Reading, *changes: Change) -> Entry:
+        return reading.session.review.add(self.name, changes)
+
+
+def gaze_settings(reading: Reading) -> tuple[ParserSettings, Offset]:
+    """Those in force."""
+    now = reading.session.review.latest(reading.id, GazeSettings)
+    return (now.parser, now.offset_px) if now else (reading.session.study.parser, (0, 0))
+
+
+def gaze_change(
+    reading: Reading, parser: ParserSettings | None, offset_px: Offset | None
+) -> GazeSettings:
+    from collector.store.review_gaze import derived_quality
+
+    old_parser, old_offset_px = gaze_settings(reading)
+    parser, offset_px = parser or old_parser, offset_px or old_offset_px
+    screen = reading.session.info.screen
+    if not (abs(offset_px[0]) <= screen.width_px and abs(offset_px[1]) <= screen.height_px):
+        raise UserError(f"An offset of {offset_px} px is more than the screen. Give a smaller one.")
+    quality = derived_quality(reading, parser, offset_px)
+    return GazeSettings(reading_id=reading.id, parser=parser, offset_px=offset_px, quality=quality)
+
+
+def drift_offset_px(reading: Reading) -> Offset | None:
+    """What takes out the drift measured nearest to a reading under the same calibration."""
+    info, events = reading.info, reading.session.events
+    chosen_s = [event.time_s for event in events if isinstance(event, CalibrationChosen)]
+    since_s = max((time_s for time_s in chosen_s if time_s <= info.zero_s), default=-math.inf)
+    until_s = min((time_s for time_s in chosen_s if time_s > info.zero_s), default=math.inf)
+    checks = [e for e in events if isinstance(e, DriftChecked) and since_s <= e.time_s < until_s]
+    middle_s = info.zero_s + info.duration_s / 2
+    nearest = min(checks, key=lambda check: abs(check.time_s - middle_s), default=None)
+    return (-nearest.drift.offset_x_px, -nearest.drift.offset_y_px) if nearest else None
+
+
+def _same(text: str, other: str) -> bool:
+    return text.casefold().split() == other.casefold().split()

@@ -1,0 +1,57 @@
+"""Simulated sessions with something to replay and to review."""
+
+import numpy as np
+
+from protocols import events as ev
+from protocols.calibration import Drift
+from protocols.speech import Word
+from protocols.streams import SOUND_RATE_HZ
+from tests.support.journals import JournalBuilder
+from tests.support.studies import make_study
+
+LOOKS = [(0.6, 700, 300), (0.6, 1200, 350), (0.2, np.nan, np.nan), (0.8, 900, 800), (0.8, 600, 700)]
+TONE_HZ, TONE_S = 440, (1.0, 2.0)
+DRIFT = Drift(offset_x_px=30, offset_y_px=-12, error_deg=0.9)
+
+
+def spoken(text, start_s=0.3, each_s=0.4):
+    return [
+        Word(text=word, start_s=start_s + n * each_s, end_s=start_s + (n + 0.9) * each_s)
+        for n, word in enumerate(text.split())
+    ]
+
+
+def tone():
+    """Stands for the reader's voice."""
+    time_s = np.arange(round(TONE_S[1] * SOUND_RATE_HZ)) / SOUND_RATE_HZ
+    return (9000 * np.sin(2 * np.pi * TONE_HZ * time_s) * (time_s >= TONE_S[0])).astype(np.int16)
+
+
+def pitch_hz(sound):
+    return np.abs(np.fft.rfft(sound)).argmax() * SOUND_RATE_HZ / len(sound)
+
+
+def add_sitting(folder, reader="r1", first_serial=0, cases=(0, 1), looks=LOOKS):
+    """Readings of three seconds. In a third one, the eyes are lost for too long."""
+    journal = JournalBuilder(folder, reader, first_serial=first_serial)
+    journal.pupil_baseline()
+    for number, case in enumerate(cases):
+        ellipse = {"rect_px": [60, 60, 220, 180], "labels": ["Atelectasis"], "certainty": 4}
+        journal.reading(
+            looks if number != 2 else [(1, 700, 300), (2, np.nan, np.nan)],
+            case,
+            sound=tone(),
+            words=spoken("there is a small right effusion"),
+            answers={
+                "labels": ["Atelectasis", "Other"],
+                "other_text": [["Rib  FX", "rib fx"][number % 2], "goitre"],
+                "ellipses": [ellipse],
+                "chest_box": [30, 30, 570, 470],
+            },
+        )
+        journal.emit(ev.DriftChecked(time_s=journal.now_s, drift=DRIFT))
+    return journal.finish()
+
+
+def simulated_session(folder, cases=(0, 1), **study):
+    return add_sitting(make_study(folder, max(cases) + 1, study=study), cases=cases)
