@@ -30,6 +30,7 @@ size = {size}
 share_by = "split"
 shares = {{ test = 0.2 }}
 """
+VIEWS = ("PA", "LL", "AP", "LL")
 LINKS_PER_FILE = 1000
 """NTFS allows 1,024."""
 
@@ -45,7 +46,7 @@ def make_study(folder: Path, image: Path, rows: int, size: int) -> None:
     study = preset_text("reflacx") + SAMPLING.format(size=size)
     (folder / "study.toml").write_text(study, encoding="utf-8")
     lines = [
-        f"{n:08},{n:08}.dcm,{n // 2},{'LL' if n % 2 else 'PA'},{'train' if n % 50 else 'test'}\n"
+        f"{n:08},{n:08}.dcm,{n // 2},{VIEWS[n % 4]},{'train' if n % 50 else 'test'}\n"
         for n in range(rows)
     ]
     (folder / "worklist.csv").write_text("id,image,study_id,view,split\n" + "".join(lines))

@@ -1,6 +1,6 @@
 """Loading a study's folder: study.toml, rig.toml and the worklist.
 
-Each function raises one UserError that lists every mistake in its file.
+One UserError lists every mistake in a file.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,8 @@ class Worklist(NamedTuple):
     """By a drawn case's id."""
     row_count: int
     """Before sampling."""
+    mistakes: list[str]
+    """Rows that have one are left out, so that the others' images can be checked at once."""
 
 
 def load_study(folder: Path) -> Study:
@@ -60,7 +63,7 @@ def load_rig(folder: Path) -> Rig:
 
 def load_cases(folder: Path, study: Study) -> list[Case]:
     """The cases after sampling, in the worklist's order."""
-    return load_worklist(folder, study).cases
+    return _faultless(load_worklist(folder, study)).cases
 
 
 def load_worklist(folder: Path, study: Study, excluded_by: tuple[Path, ...] = ()) -> Worklist:
@@ -68,9 +71,18 @@ def load_worklist(folder: Path, study: Study, excluded_by: tuple[Path, ...] = ()
     table = read_table(_within(folder, study.worklist), required=("id", "image"))
     if not table.rows:
         raise UserError(f"{table.path}: it lists no case. Add a row with an id and an image.")
-    raise_all([*_row_mistakes(table), *_unknown_ids(table, study)])
-    excluded = _excluded_ids(folder, study, table, (*excluded_by, folder.resolve()))
-    rows = draw(table, study.sampling, excluded, study.assignment.practice)
+    faults = list(_row_faults(table))
+    mistakes = [f"{table.place(row)}: {problem}" for row, problem in faults]
+    mistakes += _unknown_ids(table, study)
+    faulty = {row.number for row, _ in faults}
+    sound = replace(table, rows=[row for row in table.rows if row.number not in faulty])
+    try:
+        excluded = _excluded_ids(folder, study, table, (*excluded_by, folder.resolve()))
+        rows = (
+            draw(sound, study.sampling, excluded, study.assignment.practice) if sound.rows else []
+        )
+    except UserError as error:
+        mistakes, rows = [*mistakes, str(error)], []
     root = _within(folder, study.image_root).resolve()
     names = {
         key: key.removeprefix("image_")
@@ -79,7 +91,7 @@ def load_worklist(folder: Path, study: Study, excluded_by: tuple[Path, ...] = ()
     }
     cases = [_case(row, names, root) for row in rows]
     row_of = {row.cells["id"]: row.number for row in rows}
-    return Worklist(table.path, cases, row_of, len(table.rows))
+    return Worklist(table.path, cases, row_of, len(table.rows), mistakes)
 
 
 def image_path(folder: Path, study: Study, relative: str) -> Path:
@@ -93,6 +105,11 @@ def path_from(root: Path, target: Path) -> str:
         return Path(os.path.relpath(target, root)).as_posix()
     except ValueError:
         return target.as_posix()
+
+
+def _faultless(worklist: Worklist) -> Worklist:
+    raise_all(worklist.mistakes)
+    return worklist
 
 
 def _within(folder: Path, written: Path) -> Path:
@@ -115,7 +132,7 @@ def _from_root(written: str, root: Path) -> str:
     return path_from(root, Path(path).parent.resolve() / Path(path).name)
 
 
-def _row_mistakes(table: Table) -> Iterator[str]:
+def _row_faults(table: Table) -> Iterator[tuple[Row, str]]:
     first_row: dict[str, int] = {}
     for row in table.rows:
         id_ = row.cells["id"]
@@ -133,9 +150,9 @@ def _row_mistakes(table: Table) -> Iterator[str]:
         else:
             problem = ""
         if problem:
-            yield f"{table.place(row)}: {problem}"
+            yield row, problem
         if not row.cells["image"]:
-            yield f"{table.place(row)}: {quoted(id_)} has no image. Add one, or delete the row."
+            yield row, "the image is empty. Add its path, or delete the row."
 
 
 def _unknown_ids(table: Table, study: Study) -> Iterator[str]:
@@ -159,7 +176,7 @@ def _excluded_ids(folder: Path, study: Study, worklist: Table, chain: tuple[Path
                 "Only the later study should exclude the earlier."
             )
         if path.is_dir():
-            ids.update(load_worklist(path, load_study(path), chain).row_of)
+            ids.update(_faultless(load_worklist(path, load_study(path), chain)).row_of)
         else:
             ids.update(_exclusion_list(path, worklist))
     return ids

@@ -61,7 +61,7 @@ def _unknown_names(table: Table, sampling: Sampling) -> list[str]:
         folded = {value.casefold() for value in present}
         mistakes += [
             f"{table.path}: no row has {quoted(value)} in column {quoted(column)}, which "
-            f"[sampling] asks for. {suggest(value, list(present)[:1000])}"
+            f"[sampling] asks for. Correct or remove it. {suggest(value, list(present)[:1000])}"
             for value in values
             if value.casefold() not in folded
         ]

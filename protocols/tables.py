@@ -115,7 +115,9 @@ def _data_rows(path: Path, sheet: Sheet, limit: int) -> Iterator[tuple[int, list
     mistakes = []
     for count, (number, cells) in enumerate(sheet.rows):
         if count >= limit:
-            raise UserError(f"{path}: over {limit:,} rows, which is the limit. Split the table.")
+            raise UserError(
+                f"{path}: over {limit:,} rows, the limit with {width:,} columns. Split the table."
+            )
         if not "".join(cells).strip() or cells == sheet.header:
             continue
         # In a workbook, a note beside the table cannot have shifted the cells before it.

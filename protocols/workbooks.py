@@ -17,6 +17,7 @@ MAX_AREA_CELLS = 30_000_000
 _EXACT_BELOW = 1e15
 """A spreadsheet keeps 15 digits of a number."""
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>/]*)>')
+_UNCOMPUTED = re.compile(rb"<f>[^<]*</f>(<v ?/>|<v></v>|</c>)")
 
 
 def visible_sheets(path: Path) -> dict[str, Sequence[Sequence[object]]]:
@@ -45,7 +46,9 @@ def cell_text(cell: object) -> str:
 
 
 def _refuse_what_would_be_misread(path: Path) -> None:
-    """calamine fills the whole rectangle out to the farthest cell, and knows no number formats."""
+    """calamine fills the whole rectangle out to the farthest cell, knows no number formats,
+    and gives an error as an empty cell.
+    """
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise UserError(
@@ -73,6 +76,13 @@ def _check_sheet(path: Path, sheet: bytes, padding: list[bytes]) -> None:
     for cell in _FILLED_CELL.finditer(sheet):
         column, last_row, attributes = cell.groups()
         columns.add(column)
+        if b't="e"' in attributes or (
+            b't="str"' not in attributes and _UNCOMPUTED.match(sheet, cell.end())
+        ):
+            raise UserError(
+                f"{path}, cell {(column + last_row).decode()}: a formula here has failed, as in "
+                "#N/A, or was never worked out. Correct or empty it in a spreadsheet, and save."
+            )
         if padding and attributes.removesuffix(b' t="n"') in padding:
             raise UserError(
                 f"{path}, cell {(column + last_row).decode()}: its leading zeros are only a number "

@@ -35,12 +35,10 @@ def check_study(
     if cases is None:
         withdrawn = set(study.assignment.withdrawn)
         cases = [case for case in worklist.cases if case.id not in withdrawn]
-    return [
-        *checks,
-        _check_worklist(study, worklist),
-        _check_images(folder, study, worklist, cases, progress),
-        *_check_sessions(folder, study, worklist),
-    ]
+    checks.append(_check_worklist(study, worklist))
+    if cases:
+        checks.append(_check_images(folder, study, worklist, cases, progress))
+    return checks if worklist.mistakes else checks + _check_sessions(folder, study, worklist)
 
 
 def _check_sessions(folder: Path, study: Study, worklist: Worklist) -> list[Check]:
@@ -52,6 +50,8 @@ def _check_sessions(folder: Path, study: Study, worklist: Worklist) -> list[Chec
 
 
 def _check_worklist(study: Study, worklist: Worklist) -> Check:
+    if worklist.mistakes:
+        return Check("worklist", "fail", listed(worklist.mistakes))
     plan, drawn = study.assignment, len(worklist.cases)
     real = drawn - len(plan.practice)
     least = real
@@ -90,7 +90,7 @@ def _check_images(
             path = paths[case.id, name]
             fault = faults.get(path) if path in present else f"no image at {quoted(written)}."
             if fault:
-                row = f"row {worklist.row_of[case.id]}"
+                row = f"row {worklist.row_of.get(case.id, '?')}"
                 column = "" if name == "image" else f", column image_{name}"
                 mistakes.append(f"{worklist.path}, {row}{column}: {fault}")
     if not mistakes:

@@ -130,7 +130,7 @@ def test_every_bad_row_is_reported(tmp_path):
     expected = [
         'row 3: the id "A" is also in row 2',
         "row 4: the id is empty",
-        'row 5: "b" has no image',
+        "row 5: the image is empty",
         'row 6: the id "1.23457E+11" is a long number',
         'row 7: the id "c/d" holds',
         'no case "aa", which practice names',

@@ -70,6 +70,8 @@ def test_a_workbook_keeps_text_and_whole_numbers_and_its_row_numbers(tmp_path):
             "cell A2: its leading zeros",
         ),
         (lambda sheet: sheet.cell(1_000_000, 16_000, "stray"), "reaches to WQJ1000000"),
+        (lambda sheet: sheet.cell(2, 1, "#N/A"), "cell A2: a formula here has failed"),
+        (lambda sheet: sheet.cell(2, 1, "=1+1"), "never worked out"),
         (lambda sheet: sheet.parent.copy_worksheet(sheet), "could each be the table"),
     ],
 )

@@ -83,6 +83,14 @@ def test_a_missing_and_a_corrupt_image_are_each_named_with_their_row(tmp_path, c
     assert checked(folder)["images"].status == "ok"
 
 
+def test_a_bad_row_does_not_hide_a_missing_image_in_another(tmp_path):
+    folder = small_study(tmp_path)
+    replace_in(folder / "worklist.csv", "c1,c1.dcm\nc2,c2", "c0,c1.dcm\nc2,gone")
+    checks = checked(folder)
+    assert 'row 3: the id "c0" is also in row 2' in checks["worklist"].message
+    assert 'row 4: no image at "gone.dcm"' in checks["images"].message
+
+
 def test_an_image_is_checked_again_only_once_it_has_changed(tmp_path):
     folder, steps = small_study(tmp_path), []
     for _ in range(2):
