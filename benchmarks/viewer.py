@@ -148,7 +148,9 @@ def loading(files: dict[str, Path], viewer: Ours) -> None:
     """`stall` is the longest that this thread was held up while the loader worked."""
     print(f"\n{'ms':<28}{'check':>8}{'load':>8}{'ahead':>8}{'stall':>8}{'show':>8}{'slice':>8}")
     loader = ImageLoader()
-    loader.request(sample("RG1_UNCI.dcm")).result()
+    warm_up = sample("MR2_J2KI.dcm")
+    loader.request(warm_up).result()
+    check_image(warm_up)
     bring_up(viewer.widget)
     for name, path in files.items():
         row = [time_ms(check_image, path), time_ms(load_image, path)]

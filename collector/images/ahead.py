@@ -18,10 +18,10 @@ from protocols.errors import UserError
 
 
 class ImageLoader:
-    """Loads images in the order asked for, and keeps the `keep` that were asked for last."""
+    """Loads images in the order asked for, and keeps the latest, within a count and a size."""
 
-    def __init__(self, keep: int = 8) -> None:
-        self._keep = keep
+    def __init__(self, keep: int = 8, keep_bytes: int = 2**31) -> None:
+        self._keep, self._keep_bytes = keep, keep_bytes
         self._futures: dict[Path, Future[Image]] = {}
         self._thread = ThreadPoolExecutor(1, "image-loader")
         self._closed = False
@@ -30,10 +30,12 @@ class ImageLoader:
     def request(self, path: Path) -> Future[Image]:
         """Returns at once. A bad file gives a `UserError`, and is tried anew when next asked."""
         future = self._futures.pop(path, None)
-        if future is None or future.cancelled() or (future.done() and future.exception()):
+        if future is None or (future.done() and not _succeeded(future)):
             future = self._thread.submit(self._load, path)
         self._futures[path] = future
-        if len(self._futures) > self._keep:
+        while len(self._futures) > self._keep or (
+            len(self._futures) > 1 and self._kept_bytes() > self._keep_bytes
+        ):
             del self._futures[next(iter(self._futures))]
         return future
 
@@ -43,6 +45,9 @@ class ImageLoader:
         self._thread.shutdown(cancel_futures=True)
         self._stop_decoder()
         self._futures.clear()
+
+    def _kept_bytes(self) -> int:
+        return sum(f.result().size_bytes for f in self._futures.values() if _succeeded(f))
 
     def _load(self, path: Path) -> Image:
         # The second try is for a decoder that was ended from outside.
@@ -70,6 +75,10 @@ class ImageLoader:
     def _stop_decoder(self) -> None:
         with contextlib.suppress(OSError), self._decoder as decoder:
             decoder.kill()
+
+
+def _succeeded(future: Future[Image]) -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
 
 
 def _start_decoder() -> subprocess.Popen[bytes]:

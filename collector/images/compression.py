@@ -7,8 +7,8 @@ import struct
 import zlib
 from pathlib import Path
 
-import openjpeg
 import PIL.Image
+from openjpeg.utils import get_parameters
 from pydicom import uid
 from pydicom.filereader import read_dataset, read_preamble
 
@@ -25,7 +25,7 @@ def check_codestream(stream: bytes, syntax: uid.UID, size_px: tuple[int, int]) -
     if _END_OF_CODESTREAM not in stream.rstrip(b"\x00")[-16:]:
         raise EOFError
     if syntax in uid.JPEG2000TransferSyntaxes:
-        stated = openjpeg.get_parameters(stream)
+        stated = get_parameters(stream)
         stated_px = stated["columns"], stated["rows"]
     else:
         stated_px = _jpeg_size_px(stream)

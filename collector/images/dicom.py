@@ -13,8 +13,9 @@ from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import RawDataElement
 from pydicom.encaps import generate_frames
-from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
-from pydicom.pixels.utils import get_expected_length
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.utils import get_expected_length, pixel_array
 
 from collector.images.compression import check_codestream, check_deflated, skims
 from collector.images.greyscale import to_grey
@@ -26,6 +27,9 @@ from protocols.errors import UserError
 _PIXEL_KEYWORDS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _READ_LATER_BYTES = 65536
 _MOST_PADDING_BYTES = 4096
+_LONGEST_PIXEL = 50
+# pydicom's own first choice is four times slower for JPEG-LS, and panics on damaged RLE.
+_DECODERS = {**dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls"), uid.RLELossless: "pydicom"}
 
 
 def is_dicom(path: Path) -> bool:
@@ -116,9 +120,8 @@ class DicomFile:
         return uid.UID(self.header.file_meta.TransferSyntaxUID)
 
     def _unpack(self, dataset: Dataset) -> NDArray[Any]:
-        # Left alone, pydicom takes a JPEG-LS decoder that is four times slower.
-        jpeg_ls = dataset.file_meta.TransferSyntaxUID in uid.JPEGLSTransferSyntaxes
-        stored = pixel_array(dataset, decoding_plugin="pyjpegls" if jpeg_ls else "")
+        plugin = _DECODERS.get(dataset.file_meta.TransferSyntaxUID, "")
+        stored = pixel_array(dataset, decoding_plugin=plugin)
         if dataset.PhotometricInterpretation == "PALETTE COLOR":
             return apply_color_lut(stored, self.header)[..., :3]
         return stored
@@ -157,6 +160,8 @@ def to_codes(stored: NDArray[Any], frames: list[Frame]) -> tuple[Codes, Display]
     in_patient, at_detector = first.pair("PixelSpacing"), first.pair("ImagerPixelSpacing")
     spacing_mm = in_patient or at_detector
     width, height = spacing_mm or first.pair("PixelAspectRatio") or (1, 1)
+    if max(width / height, height / width) > _LONGEST_PIXEL:
+        raise ValueError
     return codes, dataclasses.replace(
         display,
         spacing_mm=spacing_mm,

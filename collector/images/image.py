@@ -69,6 +69,10 @@ class Image:
         return int(self.levels[0].shape[3])
 
     @property
+    def size_bytes(self) -> int:
+        return sum(level.nbytes for level in self.levels)
+
+    @property
     def rect_px(self) -> Rect:
         return Rect(0, 0, self.width_px, self.height_px)
 

@@ -21,6 +21,8 @@ from protocols.errors import UserError
 # pydicom logs the values that it dislikes, and any of them may name a patient.
 logging.getLogger("pydicom").setLevel(logging.CRITICAL + 1)
 
+_NOT_SLICES = ("DICOMDIR", "LOCKFILE", "README", "VERSION")
+
 
 def load_image(path: Path) -> Image:
     with _reading(path):
@@ -100,12 +102,13 @@ def _members(folder: Path) -> list[Path]:
             "Give each series its own folder."
         )
     # A damaged slice must be refused, and not passed over as somebody's notes are.
-    suffixes = {file.suffix for file in files if is_dicom(file)}
-    return [
-        file
-        for file in files
-        if file.name.upper() not in ("DICOMDIR", "LOCKFILE", "VERSION") and file.suffix in suffixes
-    ]
+    endings = {_ending(file) for file in files if is_dicom(file)}
+    return [f for f in files if _ending(f) in endings and f.name.upper() not in _NOT_SLICES]
+
+
+def _ending(file: Path) -> str:
+    """Slices that are named by their UIDs each end in another number."""
+    return file.suffix.lower().rstrip(".0123456789")
 
 
 def _open_dicom(path: Path) -> list[DicomFile]:

@@ -30,8 +30,8 @@ def resample(
 ) -> None:
     """Fill `values` with codes that have up to 8 `fraction_bits`, where 16 bits leave room."""
     u4 = np.uint32
-    first = np.int64(columns[0, 0])
-    span = min(np.int64(columns[0, -1]) + 2, source.shape[1]) - first
+    first = int(columns[0, 0])
+    span = min(int(columns[0, -1]) + 2, source.shape[1]) - first
     index, share = (columns[0] - first).astype(u4), columns[1]
     dropped = u4(8 - fraction_bits)
     half = u4((1 << dropped) >> 1)
@@ -40,7 +40,7 @@ def resample(
     pairs, picked = np.empty(span, u4), np.empty(len(index), u4)
     for y in range(rows.shape[1]):
         upper = source[rows[0, y], first : first + span]
-        lower = source[min(np.int64(rows[0, y]) + 1, len(source) - 1), first : first + span]
+        lower = source[min(int(rows[0, y]) + 1, len(source) - 1), first : first + span]
         down = rows[1, y]
         up = u4(256 - down)
         for x in range(span):

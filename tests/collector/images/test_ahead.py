@@ -15,7 +15,7 @@ from tests.support.images import ramp, write_dicom
 
 @pytest.fixture
 def loader():
-    with contextlib.closing(ImageLoader(keep=2)) as loader:
+    with contextlib.closing(ImageLoader(keep=2, keep_bytes=10**6)) as loader:
         yield loader
 
 
@@ -31,6 +31,11 @@ def test_the_latest_images_are_kept(loader, tmp_path):
     loader.request(c)
     assert loader.request(a) is first
     assert loader.request(b) is not second
+    large = write_dicom(tmp_path / "large", ramp(shape=(1000, 1000)))
+    held = loader.request(large)
+    held.result()
+    loader.request(a)
+    assert loader.request(large) is not held
 
 
 def test_a_missing_image_is_an_error_until_it_is_back(loader, tmp_path):

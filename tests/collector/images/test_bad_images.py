@@ -70,7 +70,13 @@ def test_a_short_frame_in_a_whole_file_is_refused(syntax, tmp_path, refusal):
 @pytest.mark.parametrize("syntax", [uid.ExplicitVRLittleEndian, *COMPRESSED])
 @pytest.mark.parametrize(
     "elements",
-    [{"Rows": 400}, {"NumberOfFrames": 2}, {"BitsStored": 99}, {"PhotometricInterpretation": "X"}],
+    [
+        {"Rows": 400},
+        {"PixelSpacing": [1, 1e-6]},
+        {"NumberOfFrames": 2},
+        {"BitsStored": 99},
+        {"PhotometricInterpretation": "X"},
+    ],
 )
 def test_a_header_that_does_not_fit_its_pixels_is_refused(syntax, elements, tmp_path, refusal):
     assert "damaged" in refusal(edit(write_dicom(tmp_path / "a", NOISE, syntax), **elements))
@@ -80,6 +86,21 @@ def test_a_header_that_does_not_fit_its_pixels_is_refused(syntax, elements, tmp_
 def test_a_truncated_picture_is_refused(name, tmp_path, refusal):
     PIL.Image.fromarray(NOISE).save(tmp_path / name)
     assert "cut short" in refusal(cut(tmp_path / name))
+
+
+@pytest.mark.parametrize("syntax", COMPRESSED)
+def test_damaged_pixel_data_that_passes_the_check_also_loads(syntax, tmp_path):
+    path = write_dicom(tmp_path / "a", NOISE[:99, :99] // 64 + ramp(shape=(99, 99)), syntax)
+    whole, random, refused = path.read_bytes(), np.random.default_rng(0), 0
+    for place in random.integers(600, len(whole) - 99, 40):
+        path.write_bytes(whole[:place] + random.bytes(64) + whole[place + 64 :])
+        try:
+            check_image(path)
+        except UserError:
+            refused += 1
+        else:
+            load_image(path)
+    assert refused
 
 
 def test_video_is_refused_by_name(tmp_path, refusal):
@@ -92,8 +113,10 @@ def test_video_is_refused_by_name(tmp_path, refusal):
 @pytest.mark.parametrize("damage", [0, 0.0001, 0.5])
 def test_a_series_with_one_bad_slice_names_that_slice(damage, tmp_path, refusal):
     folder = write_series(tmp_path / "ct", np.stack([NOISE] * 3))
-    cut(folder / "IM1", damage)
-    assert "IM1" in refusal(folder)
+    for number in range(3):
+        (folder / f"IM{number}").rename(folder / f"1.2.{number}")
+    cut(folder / "1.2.1", damage)
+    assert "1.2.1" in refusal(folder)
 
 
 def test_two_series_in_one_folder_are_refused(tmp_path, refusal):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QImage, QPainter
 
@@ -22,7 +24,8 @@ def paint_image(
     paint_margins(painter, panel.rect_px, panel.on_screen_px)
     for x, y, strip in render_strips(image, panel, bit_depth, memo):
         height, width = strip.shape
-        painter.drawImage(x, y, QImage(strip.data, width, height, _FORMATS[bit_depth]))
+        pixels = cast(bytes, strip.data)  # PyQt takes any buffer.
+        painter.drawImage(x, y, QImage(pixels, width, height, _FORMATS[bit_depth]))
 
 
 def paint_margins(painter: QPainter, outer_px: Rect, inner_px: Rect) -> None:
