@@ -74,7 +74,7 @@ class EyeLinkTracker(Tracker):
         super().__init__(options, screen)
         self._link: Any = None
         # The SDK may be used by one thread at a time.
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._rows: list[list[float]] = []
         self._count = 0
         self._recording = False
@@ -111,9 +111,10 @@ class EyeLinkTracker(Tracker):
         )
 
     def read(self) -> RawGaze:
-        if self._lock.locked():
+        if not self._lock.acquire(blocking=False):
             return blank_raw_gaze(0)
         with self._using_link("be read"):
+            self._lock.release()  # it is now held twice
             self._fetch()
             rows, self._rows = self._rows, []
             if not rows and not self._link.isConnected():

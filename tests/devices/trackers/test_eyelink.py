@@ -4,6 +4,7 @@ import inspect
 import sys
 import types
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -140,7 +141,8 @@ def test_its_calibration_is_drawn_on_our_stage_and_loses_no_earlier_sample(host)
         host.send(1)
         stage = NotingStage()
         read_meanwhile = []
-        stage.settle = lambda: read_meanwhile.extend(tracker.read())
+        poller = ThreadPoolExecutor(1)
+        stage.settle = lambda: read_meanwhile.extend(poller.submit(tracker.read).result(10))
         assert tracker.calibrate(FIVE_TARGETS, stage) == b"calibration_result: 0"
         assert stage.shown == [*FIVE_TARGETS, FIVE_TARGETS[0]]
         assert "calibration_area_proportion = 0.800 0.800" in host.commands
