@@ -38,7 +38,7 @@ def read_history(sessions: Path, reader: str) -> History:
     for path in sessions_in(sessions):
         from collector.store.session import Session  # slow, and a first sitting needs none
 
-        session = Session(path)
+        session = Session(path, reviewed=False)
         for reading in session.readings:
             history.taken_serials.add(int(reading.id[-6:]))
             if session.reader == reader:
