@@ -40,6 +40,14 @@ class RecogniserLoaded(BaseEvent):
     description: dict[str, str]
 
 
+class OutsideStreamOpened(BaseEvent):
+    kind: Literal["outside_stream_opened"] = "outside_stream_opened"
+    name: str
+    format: str
+    channel_count: int
+    header_xml: str
+
+
 class ViewerOpened(BaseEvent):
     kind: Literal["viewer_opened"] = "viewer_opened"
     display_scaling: float
@@ -145,6 +153,7 @@ Event = Annotated[
     TrackerOpened
     | MicrophoneOpened
     | RecogniserLoaded
+    | OutsideStreamOpened
     | ViewerOpened
     | ReadingStarted
     | ReadingEnded

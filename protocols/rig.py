@@ -9,6 +9,7 @@ from pydantic import Field
 
 from protocols.geometry import ScreenGeometry
 from protocols.model import Model
+from protocols.sharing import LslSettings
 from protocols.speech import SpeechSettings
 from protocols.tracker import TrackerSettings
 
@@ -18,6 +19,8 @@ class ScreenSettings(Model):
 
     monitor: int = Field(default=1, ge=1)
     """Which monitor, counting from 1 as `readingroom check` lists them."""
+    second_monitor: int | None = Field(default=None, ge=1)
+    """For a study that shows images on two monitors, where the computer has more than two."""
     width_mm: float = Field(ge=50, le=5000)
     """Of the lit area."""
     height_mm: float = Field(ge=50, le=5000)
@@ -47,3 +50,4 @@ class Rig(Model):
     tracker: TrackerSettings
     microphone: MicrophoneSettings = MicrophoneSettings()
     speech: SpeechSettings = SpeechSettings()
+    lsl: LslSettings = LslSettings()

@@ -33,6 +33,8 @@ class SessionInfo(Model):
     software: dict[str, str]
     simulated: tuple[str, ...] = ()
     """Which of "gaze", "voice" and "reader" were not real."""
+    voice_removed: bool = False
+    """`forget` has taken the sound out."""
     reading_serials: tuple[int, int] = (0, 0)
     """The range that the six digits of its readings' ids are taken from."""
 

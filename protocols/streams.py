@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import io
 import struct
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from protocols.samples import RAW_GAZE, RawGaze, Sound
 
-Role = Literal["supervisor", "recorder", "tracker", "microphone", "parser", "speech", "viewer"]
+Role = Literal[
+    "supervisor", "recorder", "tracker", "microphone", "parser", "speech", "viewer", "gateway"
+]
 
 GAZE_KIND = "gaze"
 SOUND_KIND = "sound"
+OUTSIDE_KIND = "outside"
 SOUND_RATE_HZ = 48_000
 
 STAMPED_GAZE = np.dtype([("time_s", "<f8"), *RAW_GAZE.descr])
@@ -27,7 +31,7 @@ class Packet(NamedTuple):
     time_s: float
     """When its contents reached the sender. It never falls within a source."""
     kind: str
-    """`GAZE_KIND`, `SOUND_KIND`, or the kind of the event that it holds as JSON."""
+    """`GAZE_KIND`, `SOUND_KIND`, `OUTSIDE_KIND`, or the kind of the event that it holds as JSON."""
     payload: bytes
 
 
@@ -66,3 +70,27 @@ class SoundBlock(NamedTuple):
         reading_id, position, captured, last = _BLOCK_HEAD.unpack_from(payload)
         sound = np.frombuffer(payload, "<i2", offset=_BLOCK_HEAD.size)
         return cls(reading_id.rstrip(b"\0").decode(), position, captured, last, sound)
+
+
+class OutsideChunk(NamedTuple):
+    """Samples of another program's LSL stream."""
+
+    name: str
+    offset_s: float
+    """What to add to the sender's times to put them on the session's clock."""
+    times_s: np.typing.NDArray[np.float64]
+    values: np.typing.NDArray[Any]
+    """A row for each time. Text is in bytes."""
+
+    def pack(self) -> bytes:
+        values = self.values.astype(np.bytes_) if self.values.dtype == object else self.values
+        packed = io.BytesIO()
+        for part in (self.name, self.offset_s, self.times_s, values):
+            np.save(packed, np.asarray(part), allow_pickle=False)
+        return packed.getvalue()
+
+    @classmethod
+    def unpack(cls, payload: bytes) -> OutsideChunk:
+        packed = io.BytesIO(payload)
+        name, offset_s, times_s, values = (np.load(packed) for _ in cls._fields)
+        return cls(str(name), float(offset_s), times_s, values)

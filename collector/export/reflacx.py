@@ -127,7 +127,7 @@ def _write_reading(reading: Reading, out: Path) -> None:
     main_image = reading.info.images[0].name
     ellipses = reading.anomaly_location_ellipses
     _write_by_image(
-        ellipses, ellipses.columns[:-1], main / "anomaly_location_ellipses.csv", main_image
+        ellipses, ellipses.columns[:-2], main / "anomaly_location_ellipses.csv", main_image
     )
     _write(reading.chest_bounding_box, main / "chest_bounding_box.csv")
     if reading.discard_reason:

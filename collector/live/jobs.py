@@ -26,15 +26,8 @@ class Job:
 def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
     """In the order in which they are stopped. `viewer` names the class of the windows."""
     workers = "collector.live.workers"
-    everyone: tuple[Role, ...] = (
-        "supervisor",
-        "viewer",
-        "tracker",
-        "microphone",
-        "parser",
-        "speech",
-    )
-    return {
+    makers: tuple[Role, ...] = ("viewer", "tracker", "microphone", "parser", "speech")
+    chosen: dict[Role, Job] = {
         "viewer": Job(
             viewer,
             ("tracker", "microphone", "speech"),
@@ -60,7 +53,10 @@ def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
             needed_to_begin=False,
             max_failures=4,
         ),
-        "recorder": Job(
-            f"{workers}.recorder:Recorder", everyone, noticed_after_s=2, killed_after_s=10
-        ),
     }
+    if rig.lsl.share or rig.lsl.record:
+        shared = makers if rig.lsl.share else ()
+        chosen["gateway"] = Job(f"{workers}.gateway:Gateway", shared, 2, killed_after_s=10)
+    everyone: tuple[Role, ...] = ("supervisor", *chosen)
+    chosen["recorder"] = Job(f"{workers}.recorder:Recorder", everyone, 2, killed_after_s=10)
+    return chosen

@@ -19,6 +19,8 @@ if sys.platform == "win32":
 else:
     from multiprocessing.connection import Connection as _Connection
 
+from collector.live.messages import Failure
+from protocols.errors import UserError
 from protocols.lifetime import exit_with_parent
 
 Pipe: TypeAlias = "_Connection[Any, Any]"
@@ -41,7 +43,7 @@ def start_worker(worker: str, source: str, plan: bytes, log: Path) -> tuple[Base
     return process, ours
 
 
-def _main(worker: str, source: str, plan: bytes, log: Path, pipe: Pipe) -> None:
+def _main(worker: str, source: str, pickled_plan: bytes, log: Path, pipe: Pipe) -> None:
     # Ctrl-C and logging out signal every process. The supervisor then stops us in order.
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
@@ -53,11 +55,13 @@ def _main(worker: str, source: str, plan: bytes, log: Path, pipe: Pipe) -> None:
     logging.basicConfig(format=f"%(asctime)s {source} %(levelname)s %(message)s")
     # Idle maths threads spin, and no worker's arrays are large enough to need them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-    from devices.lsl.config import configure
-
-    configure()
-    pkgutil.resolve_name(worker)(pickle.loads(plan), pipe, source).run()
+    worker_class, plan = pkgutil.resolve_name(worker), pickle.loads(pickled_plan)
+    try:
+        worker_class.configure_lsl(plan)
+    except UserError as error:
+        pipe.send(Failure(str(error)))
+    else:
+        worker_class(plan, pipe, source).run()
     # Everything has been sent. Devices' own threads must not keep the process alive.
     sys.stderr.flush()
     os._exit(0)

@@ -30,7 +30,7 @@ from protocols.tracker import TrackerInfo
 from protocols.view import ImageRecord, View
 from protocols.worklist import Trial
 
-NEEDED_FOR_A_CASE: tuple[Role, ...] = ("recorder", "tracker", "microphone")
+NEEDED_FOR_A_CASE: tuple[Role, ...] = ("recorder", "tracker", "microphone", "gateway")
 
 
 class Sitting(Worker):

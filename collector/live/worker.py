@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from collector.live.messages import Failure, Hello, Pulse, Reply, Request
 from collector.live.plan import Plan
-from devices.lsl.config import now_s
+from devices.lsl.config import configure, now_s
 from devices.lsl.sealed import Publisher, Subscriber
 from protocols.errors import UserError
 from protocols.events import BaseEvent
@@ -50,6 +50,10 @@ class Worker:
         self._awaited: dict[tuple[str, int], Future[Any]] = {}
         self._request_numbers = itertools.count()
         self._pulsed_s = 0.0
+
+    @classmethod
+    def configure_lsl(cls, plan: Plan) -> None:
+        configure()
 
     def open(self) -> None:
         """The slow part of starting. Nobody expects a pulse before it returns."""

@@ -16,6 +16,7 @@ from collector.store.alignment import GazeAlignment, SoundAlignment
 from collector.store.assemble import Assembler, GazeSpans
 from collector.store.hdf5 import Records, text_column, to_records
 from collector.store.journal import Journal
+from collector.store.outside import add_outside_streams
 from collector.store.step_tables import questionnaires_table
 from collector.store.story import Story
 from collector.store.writer import SessionWriter, new_session, raw_gaze_between
@@ -56,6 +57,7 @@ def write_session(journal_path: Path) -> Path:
             _add_happenings(writer, journal, story)
             _add_clocks(writer, gaze, sound)
             _add_baselines(writer, assembler)
+            add_outside_streams(writer.file, journal, story.all(ev.OutsideStreamOpened))
     return path
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import h5py
@@ -64,9 +64,8 @@ def write_long_table(
     group: h5py.Group, name: str, dtype: np.dtype[np.void], blocks: Iterable[Records]
 ) -> h5py.Dataset:
     """A table that need not fit in memory."""
-    table = group.create_dataset(
-        name, (0,), dtype, maxshape=(None,), chunks=(CHUNK_ROWS,), **_COMPRESSED
-    )
+    rows = min(CHUNK_ROWS, max(4 * _CHUNK_BYTES // dtype.itemsize, 1))
+    table = group.create_dataset(name, (0,), dtype, maxshape=(None,), chunks=(rows,), **_COMPRESSED)
     _describe(table)
     for block in blocks:
         table.resize((len(table) + len(block),))
@@ -88,17 +87,15 @@ def read_text(group: h5py.Group, name: str) -> str:
     return bytes(group[name][()]).decode()
 
 
-def checksums(file: h5py.File) -> Iterator[tuple[str, str]]:
-    """The path and SHA-256 of each dataset's values and attributes, as read from the file."""
+def dataset_paths(file: h5py.File) -> list[str]:
+    """All but the table of checksums."""
     paths: list[str] = []
-    file.visit(paths.append)
-    for path in paths:
-        dataset = file[path]
-        if isinstance(dataset, h5py.Dataset) and path != CHECKSUMS:
-            yield path, _checksum(dataset)
+    file.visititems(lambda path, x: paths.append(path) if isinstance(x, h5py.Dataset) else None)
+    return [path for path in paths if path != CHECKSUMS]
 
 
-def _checksum(dataset: h5py.Dataset) -> str:
+def checksum(dataset: h5py.Dataset) -> str:
+    """The SHA-256 of a dataset's column names, attributes and values, as read from the file."""
     digest = hashlib.sha256(str(dataset.dtype.names).encode())
     for name in sorted(dataset.attrs):
         digest.update(f"{name}={np.asarray(dataset.attrs[name]).tolist()}".encode())

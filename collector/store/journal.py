@@ -20,7 +20,7 @@ from protocols.errors import UserError
 from protocols.events import Event, parse_event
 from protocols.samples import RawGaze
 from protocols.session import SessionInfo
-from protocols.streams import GAZE_KIND, SOUND_KIND, Packet, unpack_gaze
+from protocols.streams import GAZE_KIND, OUTSIDE_KIND, SOUND_KIND, Packet, unpack_gaze
 
 SUFFIX = ".journal"
 _DATABASE = "packets.sqlite"
@@ -36,7 +36,7 @@ _GAZE_ARRIVES_WITHIN_S = 5.0
 _EVENTS = "events"
 _EYE_EVENTS = "eye_events_parsed"
 _VIEWS = "view_shown"
-_OWN_STREAMS = (GAZE_KIND, SOUND_KIND, _EYE_EVENTS, _VIEWS)
+_OWN_STREAMS = (GAZE_KIND, SOUND_KIND, OUTSIDE_KIND, _EYE_EVENTS, _VIEWS)
 
 Holder = Literal["owner", "writer"]
 """`record` or `recover` owns a journal. Its recorder writes it, and may outlive the owner."""

@@ -50,6 +50,7 @@ _COLUMNS_BY_MEANING: dict[tuple[str, str], tuple[str, ...]] = {
     ("px/deg", "image"): RESOLUTION,
     ("fraction", "possible range of stored values"): ("window_width", "window_level"),
     ("fraction", "pupil baseline"): ("pupil_area_normalized",),
+    ("as in its header", "none"): ("values",),
     ("fraction", "none"): ("confidence",),
     ("the question's own", "none"): ("number",),
     ("tracker's pupil units", "none"): ("pupil_area", "left_area", "right_area"),

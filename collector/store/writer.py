@@ -97,7 +97,8 @@ def sealed_file(path: Path) -> Iterator[h5py.File]:
         with h5py.File(draft, "w") as file:
             yield file
         with h5py.File(draft, "r+") as file:
-            paths, digests = zip(*hdf5.checksums(file), strict=True)
+            paths = hdf5.dataset_paths(file)
+            digests = [hdf5.checksum(file[path]) for path in paths]
             table = hdf5.to_records({"path": paths, "sha256": digests})
             hdf5.write_table(file, hdf5.CHECKSUMS, table)
 

@@ -32,6 +32,22 @@ class Channel(NamedTuple):
     coordinate_system: str = ""
 
 
+RAW_GAZE_CHANNELS = (
+    *(
+        Channel(f"{eye}_{column}", kind, unit, eye)
+        for eye in EYES
+        for column, kind, unit in (
+            ("x_px", "ScreenX", "pixels"),
+            ("y_px", "ScreenY", "pixels"),
+            ("pupil_area", "Area", ""),
+            ("validity", "Confidence", "normalized"),
+        )
+    ),
+    Channel("distance_mm", "PositionZ", "millimeters", "both"),
+)
+"""How we describe our own gaze to other tools. Each label is a column of the raw gaze."""
+
+
 class GazeChannels:
     """Which channel holds what. `source` names the stream in errors."""
 

@@ -9,6 +9,7 @@ from protocols.streams import Role
 _IN_PLAIN_WORDS: dict[Role, str] = {
     "tracker": "The eye tracker is not working.",
     "microphone": "The microphone is not working.",
+    "gateway": "Another instrument is not being recorded.",
     "recorder": "Saving has paused.",
 }
 

@@ -1,0 +1,47 @@
+"""Remove one reader's voice, or all of their data, from a study.
+
+It says what it will remove, and asks first. This cannot be undone.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from protocols.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the study's folder")
+    parser.add_argument("--reader", required=True, metavar="ID")
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--voice", action="store_true", help="the sound only; the words stay")
+    what.add_argument("--all", action="store_true", help="their sessions, reviews and logs")
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+
+
+def run(args: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from collector.store.forget import forget_everything, forget_voice, holdings
+    from protocols.mistakes import counted
+
+    reader = args.reader.strip().lower()
+    held = holdings(args.folder, reader)
+    if not held:
+        raise UserError(f'{args.folder}: no session of the reader "{reader}". Nothing was removed.')
+    print(f"This removes {'all data' if args.all else 'the voice'} of {reader}, for good:")
+    for holding in held:
+        readings = counted(holding.reading_count, "reading")
+        print(f"  {holding.path} ({readings}, {holding.sound_s:.0f} s of sound)")
+        for companion in holding.companions if args.all else ():
+            print(f"  {companion}")
+    if not args.yes:
+        if not sys.stdin.isatty():
+            raise UserError("Nothing was removed. Add --yes to go ahead.")
+        if input("Type the reader's id to go ahead: ").strip().lower() != reader:
+            raise UserError("Nothing was removed.")
+    for holding in tqdm(held, unit="session", disable=None, leave=False):
+        (forget_everything if args.all else forget_voice)(holding)
+    print("Removed. Backups, exports and videos made earlier are not touched.")
