@@ -12,6 +12,7 @@ from pocketsphinx import Decoder
 
 from devices.speech.pronunciation import Pronouncer
 from devices.speech.sound import RATE_HZ, Sound, levelled, to_pcm
+from devices.speech.text import SPOKEN_AS
 from protocols.speech import Vocabulary
 
 Span = tuple[float, float]
@@ -34,6 +35,11 @@ class Slot:
     text: str
     chance: float = 1.0
     """Below 1, the word may not have been said, and needs that much more evidence."""
+
+
+def slot_for(text: str, chance: float = 1.0) -> Slot:
+    """A mark may stand for its spoken name, as "." for "period", or for no sound at all."""
+    return Slot(SPOKEN_AS[text], UNLIKELY) if text in SPOKEN_AS else Slot(text, chance)
 
 
 class Aligner:

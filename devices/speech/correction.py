@@ -6,9 +6,8 @@ import itertools
 from collections.abc import Sequence
 from functools import cached_property
 
-from devices.speech.alignment import UNLIKELY, Aligner, Slot, Span
-from devices.speech.edits import runs
-from devices.speech.report import SPOKEN_AS
+from devices.speech.alignment import UNLIKELY, Aligner, Slot, Span, slot_for
+from devices.speech.edits import Run, runs
 from devices.speech.sound import RATE_HZ, Pcm, from_pcm, resampled
 from devices.speech.text import MARKS, as_text, parse
 from protocols.speech import Vocabulary, Word, WordSource
@@ -36,13 +35,10 @@ def retime(
     edited = parse(edited_text)
     finder = _Finder(words, sound, sample_rate_hz, vocabulary)
     report: list[Word] = []
-    for run in runs(words, edited):
+    for run in _without_chance_matches(runs(words, edited), words):
         typed = edited[run.new.start : run.new.stop]
         if run.is_same:
-            kept = [
-                words[was].model_copy(update=now.model_dump(include={"new_paragraph", "heading"}))
-                for was, now in zip(run.old, typed, strict=True)
-            ]
+            kept = [_laid_out(words[was], now) for was, now in zip(run.old, typed, strict=True)]
             if report and kept[0].text in MARKS and kept[0].source != "template":
                 kept[0] = _placed(kept[0], None, report, words[run.old.start + 1 :][:1])
             report += kept
@@ -52,10 +48,47 @@ def retime(
         spans = finder.find(run.old, typed) if is_spoken else [None] * len(typed)
         following = [word for word in words[run.old.stop :][:3] if _ends_a_gap(word)]
         for word, span in zip(typed, spans, strict=True):
-            report.append(
-                _placed(word.model_copy(update={"source": source}), span, report, following)
+            placed = _placed(word.model_copy(update={"source": source}), span, report, following)
+            twins = (was for was in words[run.old.start : run.old.stop] if _is_same(was, placed))
+            twin = next(
+                (was for was in twins if not report or was.start_s >= report[-1].start_s), None
             )
+            report.append(_laid_out(twin, word) if twin else placed)
     return report
+
+
+def _without_chance_matches(found: list[Run], words: Sequence[Word]) -> list[Run]:
+    """A lone "the" between two edits may be another "the" of the sound, so the sound decides."""
+    joined: list[Run] = []
+    for run in found:
+        joined.append(run)
+        if len(joined) < 3 or run.is_same:
+            continue
+        first, middle = joined[-3:-1]
+        old, new = range(first.old.start, run.old.stop), range(first.new.start, run.new.stop)
+        if (
+            not first.is_same
+            and len(middle.old) == 1
+            and (len(first.old) != len(first.new) or len(run.old) != len(run.new))
+            and len(old) + len(new) < _MOST_WORDS // 4
+            and all(words[at].source != "template" for at in old)
+            and _takes_time(words[middle.old.start])
+        ):
+            joined[-3:] = [Run(old, new, False)]
+    return joined
+
+
+def _is_same(was: Word, now: Word) -> bool:
+    return (
+        was.text == now.text
+        and _takes_time(now)
+        and now.start_s < was.end_s
+        and was.start_s < now.end_s
+    )
+
+
+def _laid_out(word: Word, typed: Word) -> Word:
+    return word.model_copy(update={"new_paragraph": typed.new_paragraph, "heading": typed.heading})
 
 
 def _ends_a_gap(word: Word) -> bool:
@@ -113,9 +146,9 @@ class _Finder:
         chance = _ALMOST_CERTAIN if now > 1.5 * was + 2 or not was else 1.0
         # What the reader took out may well have been said, and is then still in the sound.
         spare = [Slot(word.text, UNLIKELY) for word in replaced]
-        new = [_slot(word, chance) for word in typed]
-        first = [*map(_slot, before), *spare]
-        slots = [*first, *new, *spare, *map(_slot, after)]
+        new = [slot_for(word.text, chance) for word in typed]
+        first = [*_slots(before), *spare]
+        slots = [*first, *new, *spare, *_slots(after)]
 
         start_s = max(before[0].start_s - self._margin_s(before[0], -1), 0) if before else 0.0
         end_s = len(self._sound) / self._rate_hz
@@ -132,7 +165,7 @@ class _Finder:
         ]
         if any(spans) or not replaced:
             return spans
-        return self._aligner.spread([*map(_slot, typed)], (replaced[0].start_s, replaced[-1].end_s))
+        return self._aligner.spread(_slots(typed), (replaced[0].start_s, replaced[-1].end_s))
 
     def _context(self, outwards: range) -> list[Word]:
         """The nearest spoken words, with the marks among them, which may have been spoken too."""
@@ -162,7 +195,5 @@ def _takes_time(word: Word) -> bool:
     return word.end_s > word.start_s and word.text not in MARKS
 
 
-def _slot(word: Word, chance: float = 1.0) -> Slot:
-    return (
-        Slot(SPOKEN_AS[word.text], UNLIKELY) if word.text in SPOKEN_AS else Slot(word.text, chance)
-    )
+def _slots(words: Sequence[Word]) -> list[Slot]:
+    return [slot_for(word.text) for word in words]

@@ -5,17 +5,16 @@ from __future__ import annotations
 import numpy as np
 import soxr
 
-from devices.speech.alignment import Aligner, Slot
+from devices.speech.alignment import Aligner, slot_for
 from devices.speech.engines import Engine, Heard, Listener
 from devices.speech.numbers import pieces
-from devices.speech.pauses import PauseDetector, Stretch
-from devices.speech.report import SPOKEN_AS, compose
+from devices.speech.pauses import FRAME_S, PauseDetector, Stretch
+from devices.speech.report import compose
 from devices.speech.sound import RATE_HZ, Pcm, Sound, from_pcm
-from devices.speech.text import MARKS
 from protocols.speech import Word
 
 _SHORTEST_SPEECH_S = 0.12
-_SPOKEN_MARK_CHANCE = 1e-8
+_FASTEST_SOUNDS_PER_S = 25
 _UNALIGNED_CONFIDENCE = 0.3
 
 
@@ -54,7 +53,7 @@ class Dictation:
             if not stretch.ends_phrase:
                 continue
             voiced = [piece for piece in self._phrase if piece.is_voiced]
-            if len(voiced) * 0.032 >= _SHORTEST_SPEECH_S:
+            if len(voiced) * FRAME_S >= _SHORTEST_SPEECH_S:
                 sound = np.concatenate([piece.sound for piece in self._phrase])
                 self._heard += self._timed(self._listener.finish(), sound, self._phrase[0].start_s)
             self._listener, self._phrase, self.partial = None, [], ""
@@ -63,15 +62,10 @@ class Dictation:
 
     def _timed(self, heard: list[Heard], sound: Sound, start_s: float) -> list[Word]:
         heard = [Heard(piece, word.confidence) for word in heard for piece in pieces(word.text)]
-        if all(word.text in MARKS for word in heard) and not heard:
-            return []
-        # Whisper writes "." both where it hears "period" and where it only expects a full stop.
-        slots = [
-            Slot(SPOKEN_AS[word.text], _SPOKEN_MARK_CHANCE)
-            if word.text in SPOKEN_AS
-            else Slot(word.text)
-            for word in heard
-        ]
+        slots = [slot_for(word.text) for word in heard]
+        length = sum(self._aligner.length(word.text) for word in heard)
+        if length > _FASTEST_SOUNDS_PER_S * len(sound) / RATE_HZ:
+            return []  # nobody talks so fast: the engine has made it up, or recited its prompt
         spans, ceiling = self._aligner.align(slots, sound), 1.0
         if spans is None:
             spans = self._aligner.spread(slots, (0, len(sound) / RATE_HZ))

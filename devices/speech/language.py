@@ -13,7 +13,7 @@ from importlib.resources import files
 from pocketsphinx import NGramModel, get_model_path
 
 from devices.speech.numbers import written
-from devices.speech.pronunciation import radiology_pronunciations
+from devices.speech.pronunciation import english, radiology_pronunciations
 from devices.speech.text import MARKS, tokens
 from protocols.speech import Vocabulary
 
@@ -41,6 +41,8 @@ class Language:
         # As in Kneser-Ney smoothing, a word is as likely as the number of words that it follows.
         listed = {*" ".join(_lines("terms.txt")).split(), *radiology_pronunciations()}
         self._contexts = Counter(second for _, second in pairs) + Counter(listed)
+        forms = {form for word in self._contexts for form in _forms(word) if form in english()}
+        self._contexts.update(forms - set(self._contexts))
         self._total = self._contexts.total()
         self.words = sorted(set(self._contexts) - {EDGE, _NUMBER})
         self.pairs = sorted(pair for pair in pairs if not {EDGE, _NUMBER} & set(pair))
@@ -95,6 +97,12 @@ def kind(text: str) -> str:
     if re.fullmatch(r"[cm]m|(centi|milli)met(er|re)s?", text):
         return _UNIT
     return "t7" if re.fullmatch(r"[ctl]\d{1,2}", text) else text
+
+
+def _forms(word: str) -> list[str]:
+    """Spellings that may be the word's plural, singular or other tenses."""
+    stem = re.sub(r"(ed|es|ing|e|s)$", "", word)
+    return [stem + ending for ending in ("", "e", "s", "es", "ed", "ing")] if len(stem) > 3 else []
 
 
 def _lines(name: str) -> list[str]:

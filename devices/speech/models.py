@@ -184,7 +184,7 @@ def _download(repository: str, patterns: list[str] | None, downloads: Path) -> P
         cause = str(error).strip().partition("\n")[0][:120]
         raise UserError(
             f'Cannot fetch the speech model "{repository}": {cause}\nCheck its name and run '
-            f"`readingroom models` with a network, or copy {cache_folder()} from a computer that has."
+            f"`readingroom models` with a network, or copy {cache_folder()} from another computer."
         ) from error
 
 

@@ -12,7 +12,7 @@ from devices.speech.sound import RATE_HZ, Sound
 
 _FRAME = 512  # Silero's detector takes 32 ms at a time, after 4 ms of what came before
 _CONTEXT = 64
-_FRAME_S = _FRAME / RATE_HZ
+FRAME_S = _FRAME / RATE_HZ
 _LEAD_FRAMES = 10
 _STARTS_ABOVE = 0.5
 _STOPS_BELOW = 0.35
@@ -37,8 +37,8 @@ class PauseDetector:
 
     def __init__(self) -> None:
         self._session = get_vad_model().session
-        self._forget()
-        self._unread = np.zeros(_CONTEXT, np.float32)
+        self._state = [np.zeros((1, 1, 128), np.float32)] * 2
+        self._unread: Sound = np.zeros(_CONTEXT, np.float32)
         self._frames = 0
         self._lead: deque[Sound] = deque(maxlen=_LEAD_FRAMES)
         self._phrase_frames = 0
@@ -58,10 +58,7 @@ class PauseDetector:
         if not self._phrase_frames:
             return []
         self._phrase_frames = 0
-        return [Stretch(self._frames * _FRAME_S, self._unread[_CONTEXT:], False, True)]
-
-    def _forget(self) -> None:
-        self._state = [np.zeros((1, 1, 128), np.float32)] * 2
+        return [Stretch(self._frames * FRAME_S, self._unread[_CONTEXT:], False, True)]
 
     def _step(self, window: Sound) -> Stretch | None:
         inputs = {"input": window[None], "h": self._state[0], "c": self._state[1]}
@@ -75,11 +72,11 @@ class PauseDetector:
             self._phrase_frames, self._quiet_frames = len(self._lead), 0
             lead = np.concatenate(self._lead)
             self._lead.clear()
-            return Stretch((self._frames - self._phrase_frames) * _FRAME_S, lead, True, False)
+            return Stretch((self._frames - self._phrase_frames) * FRAME_S, lead, True, False)
         self._phrase_frames += 1
         self._quiet_frames = self._quiet_frames + 1 if speech < _STOPS_BELOW else 0
-        pause_s = np.interp(self._phrase_frames * _FRAME_S, _PHRASE_S, _PAUSE_S)
-        ends = bool(self._quiet_frames * _FRAME_S >= pause_s)
+        pause_s = np.interp(self._phrase_frames * FRAME_S, _PHRASE_S, _PAUSE_S)
+        ends = bool(self._quiet_frames * FRAME_S >= pause_s)
         if ends:
             self._phrase_frames = 0
-        return Stretch((self._frames - 1) * _FRAME_S, frame, speech >= _STARTS_ABOVE, ends)
+        return Stretch((self._frames - 1) * FRAME_S, frame, speech >= _STARTS_ABOVE, ends)

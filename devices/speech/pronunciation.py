@@ -1,4 +1,4 @@
-"""How any token is said, in ARPAbet: by the study, our own list, CMUdict, or else eSpeak's rules."""
+"""How any token is said, in ARPAbet: by the study, our own list, CMUdict, or eSpeak's rules."""
 
 from __future__ import annotations
 

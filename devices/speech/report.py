@@ -9,12 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from devices.speech.numbers import written
-from devices.speech.text import HEADINGS, MARKS, SENTENCE_ENDS, parse, tokens
+from devices.speech.text import HEADINGS, MARKS, SENTENCE_ENDS, SPOKEN_AS, parse, tokens
 from protocols.speech import Vocabulary, Word
 
 T = TypeVar("T")
-
-SPOKEN_AS = {".": "period", ",": "comma", "/": "slash"}
 
 _PARAGRAPH, _SCRATCH = "\n", "\b"
 _COMMANDS = {(name,): mark for mark, name in SPOKEN_AS.items()} | {

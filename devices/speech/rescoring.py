@@ -25,8 +25,10 @@ from protocols.speech import VOWELS, Vocabulary
 Texts = tuple[str, ...]
 
 _LANGUAGE_WEIGHT = 0.5
-_WORD_CREDIT = 3.0  # offsets what any word costs, or short sentences would always win
+_WORD_CREDIT = 2.0  # offsets what any word costs, or short sentences would always win
 _LONGEST_RUN = 4
+_NO_WORD_CONFIDENCE = 0.3
+_PERIOD_REACH = 2.5
 _MENDED = 0.8  # the most confidence that a mended word has
 _ALIKE = ("P B", "T D", "K G", "F V TH", "S Z", "SH ZH CH JH", "M N NG", "DH D TH", "L W R ER")
 _FAINT = frozenset({"AH", "IH", "HH", "Y", "R", "T", "D"})
@@ -91,20 +93,27 @@ class Rescorer:
             for block in Indel.opcodes(texts, rival).as_matching_blocks():
                 agreement[block.a : block.a + block.size] += share
         return [
-            Heard(word.text, min(word.confidence, float(agreed)))
+            Heard(word.text, min(word.confidence, float(agreed), self._most_confidence(word.text)))
             for word, agreed in zip(best.words, agreement, strict=True)
         ]
+
+    def _most_confidence(self, text: str) -> float:
+        is_word = self._language.knows(text) or all(part in english() for part in text.split("-"))
+        return 1.0 if is_word else _NO_WORD_CONFIDENCE
 
     def _mended(self, guess: Guess) -> _Path:
         words = guess.words
         # For each place in the guess, the best way there that ends in each word.
         best: list[dict[str, _Path]] = [{} for _ in range(len(words) + 1)]
         best[0][EDGE] = _Path(guess.log_p, ())
+        last_word = max((at for at, word in enumerate(words) if word.text not in MARKS), default=0)
         for start, word in enumerate(words):
             steps: list[tuple[int, tuple[Heard, ...], float]] = [(start + 1, (word,), 0.0)]
             for stop in range(start + 1, min(start + _LONGEST_RUN, len(words)) + 1):
                 run = tuple(heard.text for heard in words[start:stop])
                 steps += [(stop, mended, cost) for mended, cost in self._alike(run)]
+            if start == last_word and self._could_be_period(word.text):
+                steps.append((start + 1, (Heard("period", _MENDED),), _IN_ENGLISH.cost))
             for stop, added, cost in steps:
                 texts = [heard.text for heard in added]
                 for last, path in best[start].items():
@@ -119,6 +128,12 @@ class Rescorer:
             for last, path in best[-1].items()
         ]
         return max(ends, key=lambda path: path.score)
+
+    def _could_be_period(self, text: str) -> bool:
+        """Readers mumble it, and Whisper does not expect it: "carrier", "perior"."""
+        (period, *_), ways = map(self._pronouncer.variants, ("period", text))
+        is_near = any(_distance(way, period) <= _PERIOD_REACH for way in ways)
+        return is_near and not self._language.knows(text)
 
     def _find_alike(self, run: Texts) -> list[tuple[tuple[Heard, ...], float]]:
         """Words of the vocabulary that sound like this run, with what it costs to believe so."""
@@ -139,7 +154,13 @@ class Rescorer:
             if texts == run or (len(texts) > 1 and (texts[0] == run[0] or texts[-1] == run[-1])):
                 continue
             distance = _distance(phones, sounds)
-            if distance <= trust.reach * len(phones) + 0.3 and _keeps_meaning(run, texts, distance):
+            # A word at the run's edge that adds nothing to the likeness would just be swallowed.
+            without_edge = (phones[len(ways[0][0]) :], phones[: -len(ways[-1][0])])
+            if distance > trust.reach * len(phones) + 0.3 or (
+                len(run) > 1 and any(_distance(rest, sounds) < distance for rest in without_edge)
+            ):
+                continue
+            if _keeps_meaning(run, texts, distance):
                 found[texts] = min(distance, found.get(texts, math.inf))
         return [
             (

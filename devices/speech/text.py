@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from protocols.speech import Word
 
 MARKS = frozenset(".,/:;?!()")
+SPOKEN_AS = {".": "period", ",": "comma", "/": "slash"}
 SENTENCE_ENDS = frozenset(".?!")
 HEADINGS = frozenset(
     {"findings", "impression", "conclusion", "comparison", "indication", "history", "technique"}

@@ -19,7 +19,7 @@ from protocols.speech import Vocabulary, Word
 _SENTENCE_PAUSE_S = 0.7
 _AUDIBLE = 0.02  # of the peak
 _PHRASE_GAP_S = 0.25
-_PACE_LIMITS = (0.4, 1.5)
+_PACE_LIMITS = (0.4, 2.0)
 
 
 def synthesise(text: str, sample_rate_hz: float, voice_file: Path | None = None) -> Pcm:

@@ -18,12 +18,20 @@ from devices.speech.text import tokens
 from protocols.errors import UserError
 from protocols.speech import Vocabulary
 
+# Whisper takes this for what was said just before. Each token costs time at every phrase.
 _PROMPT = (
-    " Chest radiograph. The cardiomediastinal silhouette and hila are normal. No pleural effusion,"
-    " pneumothorax or consolidation. Bibasilar atelectasis."
+    " Chest X-ray report. PA and lateral views. The endotracheal tube is 4.5 cm above the carina."
+    " Right PICC tip at the cavoatrial junction. The cardiomediastinal silhouette and hila are"
+    " normal. The aorta is tortuous. Patchy perihilar and retrocardiac opacities, with bibasilar"
+    " atelectasis and mild edema. A 6 mm nodule in the left upper lobe. The costophrenic angles and"
+    " hemidiaphragms are sharp. A left subclavian catheter and right internal jugular line end in"
+    " the superior vena cava. Sternotomy wires. Cardiomegaly. Hilar adenopathy. Interstitial"
+    " markings, emphysema and apical scarring. Healed rib fractures, comma, thoracic spine, period."
+    " No focal consolidation, pleural effusion or pneumothorax. No acute osseous abnormality."
+    " The lungs are otherwise clear."
 )
-_STUDY_PROMPT_TOKENS = 60
-_BEAMS = 4
+_STUDY_PROMPT_TOKENS = 40
+_BEAMS = 5
 # Whisper was trained on 30 s of sound, but needs far less, and the encoder's cost is in proportion.
 _WINDOW_S = 10
 _TOKENS_PER_S = 10
@@ -88,7 +96,8 @@ class _Listener:
 
 
 def _load(folder: Path, device: str) -> Any:
-    threads = min(psutil.cpu_count() or 1, _MOST_THREADS)
+    # One core is left to the viewer and the recorder. Threads that share a core wait on each other.
+    threads = int(np.clip((psutil.cpu_count() or 1) - 1, 1, _MOST_THREADS))
     try:
         model = ctranslate2.models.Whisper(
             str(folder), device, compute_type="auto", intra_threads=threads
