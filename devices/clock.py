@@ -74,7 +74,7 @@ class LiveClock:
     def to_local(self, device_s: ArrayLike) -> Floats:
         """Times for the chunk last observed: never after its arrival, and never running back."""
         device_s = np.asarray(device_s, np.float64)
-        local_s = device_s + self._offset_s
+        local_s: Floats = device_s + self._offset_s
         if not len(local_s):
             return local_s
         if abs(self._offset_s - self._previous_offset_s) > _MIN_JUMP_S:
@@ -237,7 +237,8 @@ def _sliding_min(values: Floats, window: int) -> Floats:
     blocks = np.pad(values, (0, -len(values) % window), "edge").reshape(-1, window)
     so_far = np.minimum.accumulate(blocks, axis=1).ravel()
     to_come = np.minimum.accumulate(blocks[:, ::-1], axis=1)[:, ::-1].ravel()
-    return np.minimum(to_come[: len(values) - window + 1], so_far[window - 1 : len(values)])
+    lows: Floats = np.minimum(to_come[: len(values) - window + 1], so_far[window - 1 : len(values)])
+    return lows
 
 
 def _fit_floor(device_s: Floats, lag_s: Floats, group: int) -> tuple[NDArray[np.void], float]:

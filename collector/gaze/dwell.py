@@ -53,7 +53,7 @@ class TargetWatcher:
     ) -> None:
         self._screen, self._target_px, self._shown_s = screen, target_px, shown_s
         self._previous = previous if previous and previous.steady else None
-        self._gaze = np.empty(0, GAZE)
+        self._gaze: Gaze = np.empty(0, GAZE)
         self._tick = round((REACTION_S + _SHORTEST_S) / _TICK_S)
         self._dwell: Dwell | None = None
 
@@ -101,9 +101,9 @@ class TargetWatcher:
         off_deg = angle_deg(gaze_px, self._target_px)
         if previous is None:
             return bool(off_deg < _FIRST_OFFSET_DEG)
-        move_deg = angle_deg(previous.target_px, self._target_px)
+        move_deg = float(angle_deg(previous.target_px, self._target_px))
         expected_px = np.add(previous.gaze_px, self._target_px) - previous.target_px
-        is_near = min(off_deg, angle_deg(gaze_px, expected_px)) < max(move_deg / 2, 4.0)
+        is_near = np.minimum(off_deg, angle_deg(gaze_px, expected_px)) < max(move_deg / 2, 4.0)
         return bool(is_near and angle_deg(gaze_px, previous.gaze_px) >= move_deg / 3)
 
 

@@ -10,7 +10,8 @@ All the compiled code is in this file, because numba's cache notices changes to 
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -25,10 +26,21 @@ _MOST_EVENTS_A_SAMPLE = 8
 _LEAST_NOISE_MM = 0.01  # lets the estimate climb quickly after a spell with no noise
 _MOST_HIDDEN_RATIO = 4.0
 
-# Nothing here allocates, and counting references to the arrays is slow.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-_inlined = njit(forceinline=True, **_OPTIONS)
-_rare = njit(**_OPTIONS)
+_Function = TypeVar("_Function")
+
+
+def _compiler(**options: Any) -> Callable[[_Function], _Function]:
+    # Nothing here allocates, and counting references to the arrays is slow.
+    options.update(error_model="numpy", _nrt=False)
+    return cast("Callable[[_Function], _Function]", njit(**options))
+
+
+def _inlined(function: _Function) -> _Function:
+    return _compiler(forceinline=True)(function)
+
+
+def _rare(function: _Function) -> _Function:
+    return _compiler()(function)
 
 
 @_inlined
@@ -283,7 +295,7 @@ def _store(s: Record, ring: Record, sample: Record, time_s: float) -> Any:
     return seen
 
 
-@njit(cache=True, **_OPTIONS)
+@_compiler(cache=True)
 def advance(states: Record, ring: Record, gaze: Record, events: Record, ends: bool) -> int:
     """Take samples until they, or the room for events, run out. Returns how many were taken.
 

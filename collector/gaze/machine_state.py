@@ -71,6 +71,9 @@ def new_machine(screen: ScreenGeometry, rate_hz: float, tuning: Tuning) -> tuple
     s.reach_x_px, s.reach_y_px = reach_px(screen)
     s.mm_per_px_x, s.mm_per_px_y = screen.mm_per_px
     s.narrow = max(1, round(tuning.speed_window_s * rate_hz))
+    if s.narrow == 1:
+        # Steps between single samples overstate the noise of the means that a jump compares.
+        s.jump_noises *= 0.8
     s.wide = max(2, round(tuning.drift_window_s * rate_hz))
     s.settle = max(1, round(tuning.settle_s * rate_hz))
     s.ahead = max(2 * s.wide + s.settle, int(tuning.look_ahead_s * rate_hz))

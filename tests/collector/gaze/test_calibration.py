@@ -15,6 +15,7 @@ from collector.gaze.validation import (
     targets_to_recalibrate,
     with_eyes,
 )
+from devices.trackers.simulated import SimulatedOptions, SimulatedTracker
 from devices.trackers.simulated_eye import turned
 from protocols.calibration import Calibration, CalibrationRules
 from protocols.samples import EYES, blank_raw_gaze
@@ -191,3 +192,22 @@ def test_a_drift_is_measured_within_a_second():
     assert drift.error_deg == pytest.approx(1.2, abs=0.05)
     assert (drift.offset_x_px, drift.offset_y_px) == pytest.approx((0, 87.5), abs=3)
     assert sitter.dwell.end_s <= 1
+
+
+def test_the_simulated_trackers_offset_is_reported_and_its_bad_corner_is_found():
+    now_s, dwell, looks = 0.0, None, []
+    options = SimulatedOptions(offset_deg=(0.3, 0), blinks_per_min=30, bad_corner="top-left")
+    tracker = SimulatedTracker(options, SCREEN, lambda: now_s)
+    tracker.open()
+    for target in CHECKS:
+        tracker.attend(*target)
+        watcher, dwell = TargetWatcher(SCREEN, target, now_s, dwell), None
+        now_s += TIMEOUT_S + 0.1
+        raw = tracker.read()
+        time_s = raw["counter"] / options.rate_hz
+        dwell = watcher.feed(EyeCombiner(EYES, None).combine(raw, time_s))
+        looks += measure_looks(raw, time_s, dwell, EYES, SCREEN)
+    calibration = judge("1", [], looks, SCREEN, RULES)
+    assert bad_targets(calibration, RULES) == [(576, 324)]
+    errors_deg = [look.error_deg for look in looks if not in_corner(look.target_px)]
+    assert errors_deg == pytest.approx([0.3] * 14, abs=0.05)
