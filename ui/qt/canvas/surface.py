@@ -42,12 +42,12 @@ def paint_margins(painter: QPainter, outer_px: Rect, inner_px: Rect) -> None:
 
 
 def paint_overlay(
-    painter: QPainter, overlay: QImage, opacity: float, image: Image, panel: ImagePanel
+    painter: QPainter, overlay: QImage, opacity: float, image_px: Rect, panel: ImagePanel
 ) -> None:
     """Stretch a picture over the whole image, so that it zooms and pans with it."""
     shown = panel.shown_image_px
     part = map_points(
-        [shown[:2], shown[2:]], image.rect_px, Rect(0, 0, overlay.width(), overlay.height())
+        [shown[:2], shown[2:]], image_px, Rect(0, 0, overlay.width(), overlay.height())
     )
     painter.save()
     painter.setOpacity(opacity)

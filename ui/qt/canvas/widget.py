@@ -238,7 +238,7 @@ class ImageCanvas(QWidget):
         paint_margins(painter, Rect(left - 1, top - 1, right + 1, bottom + 1), panel.rect_px)
         painter.setClipRect(to_qrect(panel.rect_px))
         if self._overlay:
-            paint_overlay(painter, *self._overlay, image, panel)
+            paint_overlay(painter, *self._overlay, image.rect_px, panel)
         paint_slice_number(painter, panel, image.frames)
         for tool in (self._tool, self._ruler):
             if tool:
