@@ -51,7 +51,7 @@ _COLUMNS_BY_MEANING: dict[tuple[str, str], tuple[str, ...]] = {
     ("fraction", "possible range of stored values"): ("window_width", "window_level"),
     ("fraction", "pupil baseline"): ("pupil_area_normalized",),
     ("as in its header", "none"): ("values",),
-    ("fraction", "none"): ("confidence",),
+    ("fraction", "none"): ("confidence", "clipped_fraction"),
     ("the question's own", "none"): ("number",),
     ("tracker's pupil units", "none"): ("pupil_area", "left_area", "right_area"),
     ("deg", "visual angle"): ("amplitude_deg", "image_moved_deg"),
@@ -62,7 +62,7 @@ _MEANINGS = {
     **{name: (units, space) for name, (_, units, space) in RAW_GAZE_COLUMNS.items()},
     **{name: meaning for meaning, names in _COLUMNS_BY_MEANING.items() for name in names},
 }
-_UNITS_BY_SUFFIX = {"_s": "s", "_ms": "ms", "_ppm": "ppm"}
+_UNITS_BY_SUFFIX = {"_s": "s", "_ms": "ms", "_ppm": "ppm", "_dbfs": "dBFS"}
 
 
 def meaning_of(column: str, dtype_kind: str) -> tuple[str, str]:

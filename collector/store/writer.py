@@ -15,6 +15,7 @@ from collector.store.answer_tables import boxes_table, ellipses_table, words_tab
 from collector.store.hdf5 import Records
 from collector.store.private import written_whole
 from collector.store.schema import FORMAT_NAME, FORMAT_VERSION
+from collector.store.sound_summary import sound_summary
 from collector.store.views import TimedView, views_table
 from devices.speech.text import as_text
 from protocols.events import BaseEvent
@@ -88,6 +89,7 @@ class SessionWriter:
             hdf5.write_table(group, name, records)
         if len(reading.sound):
             hdf5.write_array(group, "audio", reading.sound).attrs["rate_hz"] = SOUND_RATE_HZ
+            hdf5.write_table(group, "sound_summary", sound_summary(reading.sound))
 
 
 @contextlib.contextmanager

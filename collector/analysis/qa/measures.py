@@ -1,0 +1,161 @@
+"""The figures by which a reading is judged. None of them needs its samples or its sound."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import inf, nan
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from collector.store.schema import SHOWN_FROM_IMAGE
+from protocols import events as ev
+from protocols.gaze import GazeQuality
+
+if TYPE_CHECKING:
+    from collector.store.hdf5 import Records
+    from collector.store.reading import Reading
+    from collector.store.session import Session
+
+_UNMEASURED = GazeQuality(verdict="pass", reasons=(), loss_fraction=nan, longest_loss_s=nan)
+_DATA_PROCESSES = (b"tracker", b"microphone", b"recorder", b"viewer")
+"""What the parser or the recogniser misses is made again from the raw streams."""
+
+
+@dataclass(frozen=True)
+class Measures:
+    """NaN is what the session cannot tell, and it raises no flag."""
+
+    minutes_into_session: float
+    duration_s: float
+    loss_fraction: float
+    longest_loss_s: float
+    blinks_per_minute: float
+    rate_hz: float
+    nominal_rate_hz: float
+    gap_s: float
+    trouble_s: float
+    precision_rms_deg: float
+    off_screen_fraction: float
+    off_image_fraction: float
+    clock_error_ms: float
+    drift_deg: float
+    word_count: int
+    sound_missing_s: float
+    calibration_error_deg: float = nan
+    calibration_max_error_deg: float = nan
+    calibration_age_minutes: float = nan
+    calibration_age_cases: float = nan
+    loudest_dbfs: float = nan
+    quietest_dbfs: float = nan
+    last_dbfs: float = nan
+    clipped_fraction: float = nan
+
+
+class Meter:
+    """Reads what a session says of itself once, and then measures each of its readings."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        events = session.events
+        self._chosen = [e for e in events if isinstance(e, ev.CalibrationChosen)]
+        self._drifts = [e for e in events if isinstance(e, ev.DriftChecked)]
+        self._attempts = {
+            e.calibration.id: e
+            for e in reversed(events)
+            if isinstance(e, ev.Calibrated | ev.CalibrationChosen)
+        }
+        rates_hz = (e.info.rate_hz for e in events if isinstance(e, ev.TrackerOpened))
+        self._rate_hz = next(rates_hz, nan)
+        self._zeros_s = [reading.info.zero_s for reading in session.readings]
+        self._troubles = [g for g in rows_of(session, "gaps") if g["process"] in _DATA_PROCESSES]
+        self._clocks = _clock_errors(session)
+
+    def measure(self, reading: Reading) -> Measures:
+        info = reading.info
+        start_s, end_s = info.zero_s, info.zero_s + info.duration_s
+        quality = info.quality or _UNMEASURED
+        blink_count = nan if np.isnan(quality.loss_fraction) else quality.blink_count
+        overlaps_s = (min(end_s, g["end_s"]) - max(start_s, g["start_s"]) for g in self._troubles)
+        errors_s = (e for since, until, e in self._clocks if since < end_s and until > start_s)
+        return Measures(
+            minutes_into_session=(start_s - self._session.info.started_s) / 60,
+            duration_s=info.duration_s,
+            loss_fraction=quality.loss_fraction,
+            longest_loss_s=quality.longest_loss_s,
+            blinks_per_minute=60 * blink_count / info.duration_s if info.duration_s else nan,
+            rate_hz=quality.rate_hz,
+            nominal_rate_hz=self._rate_hz,
+            gap_s=quality.gap_s,
+            trouble_s=float(max([0, *overlaps_s])),
+            precision_rms_deg=quality.precision_rms_deg,
+            off_screen_fraction=quality.off_screen_fraction,
+            off_image_fraction=_off_image_fraction(reading.records("fixations")),
+            clock_error_ms=1000 * max(errors_s, default=nan),
+            drift_deg=self._drift_deg(start_s),
+            word_count=sum(w.source != "template" and w.text[:1].isalnum() for w in reading.words),
+            sound_missing_s=info.sound_missing_s,
+            **self._calibration(reading),
+            **_sound(reading),
+        )
+
+    def _calibration(self, reading: Reading) -> dict[str, float]:
+        made = self._attempts.get(reading.info.calibration_id or "")
+        if made is None:
+            return {}
+        zero_s = reading.info.zero_s
+        return {
+            "calibration_error_deg": made.calibration.mean_error_deg,
+            "calibration_max_error_deg": made.calibration.max_error_deg,
+            "calibration_age_minutes": (zero_s - made.time_s) / 60,
+            "calibration_age_cases": sum(made.time_s <= at_s < zero_s for at_s in self._zeros_s),
+        }
+
+    def _drift_deg(self, zero_s: float) -> float:
+        """The worse of the checks on either side of a reading, under the same calibration."""
+        since_s = max((e.time_s for e in self._chosen if e.time_s <= zero_s), default=-inf)
+        later_s = (at_s for at_s in (*self._zeros_s, *(e.time_s for e in self._chosen)))
+        until_s = min((at_s for at_s in later_s if at_s > zero_s), default=inf)
+        before = [e for e in self._drifts if since_s <= e.time_s <= zero_s]
+        after = [e for e in self._drifts if zero_s < e.time_s <= until_s]
+        errors_deg = [e.drift.error_deg for e in before[-1:] + after[-1:]]
+        return float(np.fmax.reduce(errors_deg, initial=nan))
+
+
+def rows_of(session: Session, table: str) -> list[np.void]:
+    """An imported session lacks most of a recorded one's tables."""
+    return list(session.file.records(table)) if session.file.has(table) else []
+
+
+def _clock_errors(session: Session) -> list[tuple[float, float, float]]:
+    """For each run of a device: from when until when it served, and its clock's error."""
+    runs: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for row in rows_of(session, "clocks/errors"):
+        source = row["source"].decode()
+        for first in rows_of(session, f"clocks/{source}")[:1]:
+            since_s = float(first["device_s"] + first["offset_s"])
+            runs[source.rpartition("-")[0]].append((since_s, float(row["error_s"])))
+    return [
+        (since_s, min((at_s for at_s, _ in device if at_s > since_s), default=inf), error_s)
+        for device in runs.values()
+        for since_s, error_s in device
+    ]
+
+
+def _off_image_fraction(fixations: Records) -> float:
+    """Of the time fixated while an image was shown: on no image, and on no button or text."""
+    shown = fixations[np.isfinite(fixations["x_position"])]
+    xmin, ymin, xmax, ymax = (shown[name] for name in SHOWN_FROM_IMAGE)
+    x, y = shown["x_position"], shown["y_position"]
+    on_image = (xmin <= x) & (x <= xmax) & (ymin <= y) & (y <= ymax)
+    on_area = (shown["panel"] != b"") & (shown["panel"] != shown["image"])
+    held_s = shown["timestamp_end_fixation"] - shown["timestamp_start_fixation"]
+    return float(held_s[~on_image & ~on_area].sum() / held_s.sum()) if held_s.sum() else nan
+
+
+def _sound(reading: Reading) -> dict[str, float]:
+    if not reading.has("sound_summary"):
+        return {}
+    (row,) = reading.records("sound_summary")
+    return {name: float(row[name]) for name in row.dtype.names}

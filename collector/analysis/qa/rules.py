@@ -1,0 +1,131 @@
+"""The faults that a reading can have. Limits on loss, calibration and drift are the study's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from collector.analysis.qa.measures import Measures
+
+if TYPE_CHECKING:
+    from collector.store.reading import Reading
+
+RATE_TOLERANCE = 0.10
+MAX_GAP_S = 0.1
+MAX_PRECISION_RMS_DEG = 0.5
+MAX_OFF_SCREEN_FRACTION = 0.15
+MAX_OFF_IMAGE_FRACTION = 0.30
+MAX_CALIBRATION_AGE_MINUTES = 90
+MAX_CLOCK_ERROR_MS = 10
+SILENT_BELOW_DBFS = -50
+MAX_CLIPPED_FRACTION = 0.001
+SPEECH_ABOVE_ROOM_DB = 12
+SPEECH_BELOW_LOUDEST_DB = 20
+
+
+class Flag(NamedTuple):
+    fault: str
+    """A fixed name, to count and filter by."""
+    reason: str
+
+
+def flags_of(reading: Reading, measured: Measures) -> list[Flag]:
+    """What the study's rules discard a reading for comes first."""
+    if reading.info.outcome == "redo":
+        return [Flag("redone", "The reader started this case again.")]
+    if reading.info.outcome == "interrupted":
+        return [Flag("interrupted", "The session stopped before this case was finished.")]
+    checks = (_loss, _tracking, _calibration, _timing, _dictation, _labels)
+    return [flag for check in checks for flag in check(reading, measured)]
+
+
+def _loss(reading: Reading, m: Measures) -> Iterator[Flag]:
+    quality, rules = reading.info.quality, reading.session.study.quality
+    if quality is None or quality.verdict == "pass":
+        return
+    flags = []
+    if m.longest_loss_s > min(rules.warn_loss_s, rules.discard_loss_s):
+        flags.append(Flag("long_loss", f"No gaze for {m.longest_loss_s:.1f} s in a row."))
+    if m.loss_fraction > min(rules.warn_loss_fraction, rules.discard_loss_fraction):
+        flags.append(Flag("data_loss", f"No gaze for {m.loss_fraction:.0%} of the time."))
+    if m.loss_fraction > rules.discard_loss_fraction and m.longest_loss_s <= rules.discard_loss_s:
+        flags.reverse()
+    yield from flags or [Flag("discarded_at_source", " ".join(quality.reasons))]
+
+
+def _tracking(reading: Reading, m: Measures) -> Iterator[Flag]:
+    if abs(m.rate_hz / m.nominal_rate_hz - 1) > RATE_TOLERANCE:
+        yield Flag("rate", f"The tracker gave {m.rate_hz:.0f} Hz, not {m.nominal_rate_hz:.0f} Hz.")
+    if m.gap_s > MAX_GAP_S:
+        yield Flag("gaps", f"The tracker sent nothing for {m.gap_s:.1f} s in all.")
+    if m.precision_rms_deg > MAX_PRECISION_RMS_DEG:
+        yield Flag("precision", f"Gaze is noisy: {m.precision_rms_deg:.2f}° between samples.")
+    if reading.session.study.layout.images == "two_monitors":
+        return  # the reader is meant to look away from the tracked screen
+    if m.off_screen_fraction > MAX_OFF_SCREEN_FRACTION:
+        yield Flag("off_screen", f"{m.off_screen_fraction:.0%} of gaze is off the screen.")
+    elif m.off_image_fraction > MAX_OFF_IMAGE_FRACTION:
+        yield Flag("off_image", f"{m.off_image_fraction:.0%} of fixation time is off the image.")
+
+
+def _calibration(reading: Reading, m: Measures) -> Iterator[Flag]:
+    rules = reading.session.study.calibration
+    if reading.info.calibration_id is None and reading.session.calibrations:
+        yield Flag("uncalibrated", "None of this session's calibrations applied.")
+    mean_deg, max_deg = m.calibration_error_deg, m.calibration_max_error_deg
+    if mean_deg > rules.max_mean_error_deg or max_deg > rules.max_error_deg:
+        yield Flag(
+            "calibration_error",
+            f"The calibration was off by {mean_deg:.2f}° on average, and {max_deg:.2f}° at worst.",
+        )
+    cases, minutes = m.calibration_age_cases, m.calibration_age_minutes
+    if cases >= rules.every_cases or minutes > MAX_CALIBRATION_AGE_MINUTES:
+        yield Flag(
+            "calibration_age", f"The calibration was {minutes:.0f} min and {cases:.0f} cases old."
+        )
+    if m.drift_deg > rules.max_drift_deg:
+        yield Flag("drift", f"Gaze had drifted by {m.drift_deg:.1f}°.")
+
+
+def _timing(_: Reading, m: Measures) -> Iterator[Flag]:
+    if m.clock_error_ms > MAX_CLOCK_ERROR_MS:
+        yield Flag("clock", f"A device's times may be off by {m.clock_error_ms:.0f} ms.")
+    if m.trouble_s > 0:
+        yield Flag("trouble", f"A device or process was down for {m.trouble_s:.1f} s.")
+
+
+def _dictation(reading: Reading, m: Measures) -> Iterator[Flag]:
+    session = reading.session
+    discarded_elsewhere = session.info.rig is None and reading.info.discard_reason
+    if discarded_elsewhere or not _was_asked(reading, "dictation"):
+        return
+    if m.sound_missing_s:
+        yield Flag("sound_missing", f"The microphone gave nothing for {m.sound_missing_s:.1f} s.")
+    if m.loudest_dbfs < SILENT_BELOW_DBFS:
+        yield Flag("silent", f"The sound is silent: {m.loudest_dbfs:.0f} dBFS at its loudest.")
+    elif (
+        m.last_dbfs > m.quietest_dbfs + SPEECH_ABOVE_ROOM_DB
+        and m.last_dbfs > m.loudest_dbfs - SPEECH_BELOW_LOUDEST_DB
+    ):
+        yield Flag("cut_off", "The reader was still speaking when the dictation ended.")
+    if m.clipped_fraction > MAX_CLIPPED_FRACTION:
+        yield Flag("clipped", f"{m.clipped_fraction:.1%} of the sound is clipped.")
+    if reading.info.words_missing:
+        yield Flag("no_words", "There is sound, but no recogniser could be run on it.")
+    elif not m.word_count:
+        yield Flag("no_words", "The transcript is empty.")
+
+
+def _labels(reading: Reading, _: Measures) -> Iterator[Flag]:
+    if not reading.info.labels or not _was_asked(reading, "ellipses"):
+        return
+    ellipses = reading.records("anomaly_location_ellipses")
+    for label in reading.session.study.labels:
+        wanted = label.type == "ellipse" and label.name in reading.info.labels
+        if wanted and not ellipses[label.name].any():
+            yield Flag("no_ellipse", f'"{label.name}" was chosen, but has no ellipse.')
+
+
+def _was_asked(reading: Reading, kind: str) -> bool:
+    steps = reading.session.study.steps
+    return any(step.kind == kind and step.is_for(reading.trial.condition) for step in steps)

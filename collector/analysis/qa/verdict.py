@@ -1,0 +1,64 @@
+"""Pass, warn or discard, for each reading of a session."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from collector.analysis.qa.measures import Measures, Meter
+from collector.analysis.qa.rules import Flag, flags_of
+
+if TYPE_CHECKING:
+    from collector.store.reading import Reading
+    from collector.store.session import Session
+
+Status = Literal["pass", "warn", "discard"]
+STATUSES: tuple[Status, ...] = ("pass", "warn", "discard")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A reading is "discard" exactly when exports and analyses leave its gaze out."""
+
+    reading_id: str
+    number: int
+    case: str
+    practice: bool
+    status: Status
+    flags: tuple[Flag, ...]
+    reviewed: bool
+    """A reviewer has decided to keep or to discard it."""
+    measures: Measures
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(flag.reason for flag in self.flags)
+
+    @property
+    def needs_review(self) -> bool:
+        return self.status == "discard" and not self.reviewed and not self.practice
+
+
+def judge_session(session: Session) -> list[Verdict]:
+    """In the order of `session.readings`, as its review leaves them."""
+    with session.file.open("its readings"):
+        meter = Meter(session)
+        return [judge_reading(reading, meter) for reading in session.readings]
+
+
+def judge_reading(reading: Reading, meter: Meter) -> Verdict:
+    measured = meter.measure(reading)
+    flags = flags_of(reading, measured)
+    decision = reading.decision
+    if decision and not decision.keep:
+        flags.insert(0, Flag("reviewer", reading.discard_reason))
+    return Verdict(
+        reading.id,
+        reading.info.number,
+        reading.trial.case.id,
+        reading.trial.practice,
+        "discard" if reading.discard_reason else "warn" if flags else "pass",
+        tuple(flags),
+        decision is not None,
+        measured,
+    )
