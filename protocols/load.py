@@ -31,6 +31,7 @@ __all__ = [
     "load_toml",
     "load_worklist",
     "path_from",
+    "picture_path",
 ]
 
 STUDY_FILE = "study.toml"
@@ -97,6 +98,11 @@ def load_worklist(folder: Path, study: Study, excluded_by: tuple[Path, ...] = ()
 def image_path(folder: Path, study: Study, relative: str) -> Path:
     """Where one of `Case.images` lies: a file, or the folder of a series."""
     return _within(folder, study.image_root) / relative
+
+
+def picture_path(folder: Path, written: str | Path) -> Path:
+    """Where a picture of the instructions or of the advice lies."""
+    return _within(folder, Path(str(written).strip('"')))
 
 
 def path_from(root: Path, target: Path) -> str:

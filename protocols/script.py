@@ -22,6 +22,23 @@ class Look(Model):
     seconds: float = Field(default=0.4, ge=0)
 
 
+class LookAtArea(Model):
+    """A simulated eye rests on the middle of a named area, or of the first that begins so."""
+
+    do: Literal["look_at_area"]
+    area: str
+    seconds: float = Field(default=0.4, ge=0)
+
+
+class Scroll(Model):
+    """Turns the wheel towards the reader: through an image's slices, or down an area's text."""
+
+    do: Literal["scroll"]
+    notches: int
+    image: str = "image"
+    area: str = ""
+
+
 class Zoom(Model):
     do: Literal["zoom"]
     at: ImagePoint
@@ -80,25 +97,56 @@ class Plant(Model):
 
 
 Action = Annotated[
-    Look | Zoom | Drag | Reset | Key | Say | Wait | WaitForSpeech | Screenshot | Plant,
+    Look
+    | LookAtArea
+    | Scroll
+    | Zoom
+    | Drag
+    | Reset
+    | Key
+    | Say
+    | Wait
+    | WaitForSpeech
+    | Screenshot
+    | Plant,
     Field(discriminator="do"),
 ]
 
 
+Reply = float | str | tuple[str, ...]
+"""A number, an option's words or number, several options, or a text."""
+
+
+class DrawnMark(Model):
+    points_px: tuple[ImagePoint, ...] = Field(min_length=1)
+    """One for a point, or an outline's corners."""
+    image: str = "image"
+    frame: int = 0
+    rating: int = 1
+
+
 class CaseScript(Model):
     actions: tuple[Action, ...] = ()
-    """On the dictation screen."""
+    """On the first screen that tracks gaze, other than a flash."""
+    on: dict[str, tuple[Action, ...]] = {}  # noqa: RUF012
+    """Actions by the name of a step, or by the column of a rated report."""
+    answers: dict[str, dict[str, Reply]] = {}  # noqa: RUF012
+    """By the same names, and then by question. Any other question gets a middling answer."""
+    marks: tuple[DrawnMark, ...] = ()
+    outlines: tuple[DrawnMark, ...] = ()
     labels: tuple[str, ...] = ()
     other: str = "not specified"
     ellipses: tuple[Ellipse, ...] = ()
     chest_box_px: tuple[float, float, float, float] | None = None
     corrections: dict[str, str] = {}  # noqa: RUF012
-    """Text to find in the transcript, and what to type in its place."""
+    """Text to find in the transcript or a report, and what to type in its place."""
 
 
 class Script(Model):
     cases: tuple[CaseScript, ...] = Field(min_length=1)
     """By each case's place in the reader's list, and from the top again when they run out."""
+    answers: dict[str, dict[str, Reply]] = {}  # noqa: RUF012
+    """To questionnaires, by step and then by question."""
     stop_after: int | None = Field(default=None, ge=1)
     """End the sitting after this many readings."""
     screenshots: Path | None = None
@@ -106,4 +154,5 @@ class Script(Model):
 
     @property
     def spoken_texts(self) -> set[str]:
-        return {act.text for case in self.cases for act in case.actions if isinstance(act, Say)}
+        lists = [actions for case in self.cases for actions in (case.actions, *case.on.values())]
+        return {act.text for actions in lists for act in actions if isinstance(act, Say)}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +13,38 @@ from pydantic import JsonValue
 from collector.live.plan import Plan
 from collector.store.story import ReadingStory, Story
 from protocols import events as ev
-from protocols.steps import BaseStep, Between, Ellipses, Gate, Instructions, OtherText
+from protocols.steps import (
+    BaseStep,
+    Between,
+    Ellipses,
+    Gate,
+    Instructions,
+    OtherText,
+    Page,
+    Questionnaire,
+    Questions,
+)
 from protocols.study import Label
 from protocols.view import ImageRecord
 from protocols.worklist import Trial
 
 _LABEL_TYPE_NEEDED = {OtherText: "text", Ellipses: "ellipse"}
+_PRACTICE = Instructions(
+    name="(practice)",
+    title="Practice",
+    text="We begin with practice, so that you can try the controls. It does not count.",
+)
+_PRACTICE_OVER = Instructions(
+    name="(practice over)",
+    title="The practice is over",
+    text="From here on, every case counts. If anything is unclear, please ask now.",
+)
+_BREAK = Instructions(
+    name="(break)",
+    title="Time for a break",
+    text="Rest your eyes, and move about if you like. Your work so far is saved.\n\n"
+    "Go on when you are seated as before.",
+)
 
 
 @dataclass
@@ -46,6 +73,11 @@ class Flow:
         self._lead_in = list(takewhile(lambda step: isinstance(step, Instructions), steps))
         self._steps: list[BaseStep] = list(steps[len(self._lead_in) :])
         self._shown = {event.step for event in story.all(ev.StepEnded)}
+        last_end_s = max((e.time_s for e in story.all(ev.ReadingEnded)), default=-math.inf)
+        self._shown_in_pause = {
+            e.step for e in story.all(ev.StepEnded) if e.time_s >= last_end_s and not e.reading_id
+        }
+        """Since the latest reading, so that a restart asks nothing twice."""
         self._seen_cases = set(plan.seen_cases)
         self._seen_cases |= {r.started.trial.case.id for r in story.readings.values()}
         done = {r.started.trial.key for r in story.readings.values() if r.outcome == "finished"}
@@ -58,7 +90,7 @@ class Flow:
         if story.readings:
             self._resume(list(story.readings.values())[-1], story, now_s)
         else:
-            self._interludes.extend(s for s in plan.study.opening if s.name not in self._shown)
+            self._queue(self._pages(plan.study.opening, with_once=not plan.seen_cases))
             self._lead_to_next_case()
         self._announce(now_s)
 
@@ -86,9 +118,8 @@ class Flow:
 
     @property
     def gaze_steps_are_over(self) -> bool:
-        return (
-            not any(s.tracks_gaze for s in self._steps[self.reading.at :]) if self.reading else True
-        )
+        ahead = self._steps[self.reading.at :] if self.reading else []
+        return not any(step.tracks_gaze and self._applies(step) for step in ahead)
 
     def chosen_labels(self, label_type: str) -> list[Label]:
         answers = self.reading.answers if self.reading else {}
@@ -118,6 +149,14 @@ class Flow:
         """Show these next, ahead of the current step. Only between readings."""
         assert self.reading is None
         self._interludes.extendleft(reversed(steps))
+        self._announce(now_s)
+
+    def wind_up(self, now_s: float) -> None:
+        """End the sitting early, by way of its closing steps. Only between readings."""
+        assert self.reading is None
+        self._end_step(now_s, None)
+        self._interludes.clear()
+        self._queue(self._pages(self._plan.study.closing, with_once=False))
         self._announce(now_s)
 
     def begin_reading(
@@ -155,11 +194,43 @@ class Flow:
         return f"P{phase}{place if phase < 3 and place < 100 else 0:02}R{serial:06}"
 
     def _lead_to_next_case(self) -> None:
-        if self.trial:
-            self._interludes.extend(step for step in self._lead_in if self._applies(step))
-            self._interludes.append(Gate())
+        if (trial := self.trial) is None:
+            return
+        last = self.last_reading
+        if last and last.outcome == "finished":
+            done, study = len(self._plan.trials) - len(self.trials), self._plan.study
+            self._queue(
+                step
+                for step in (*study.opening, *study.closing)
+                if isinstance(step, Questionnaire)
+                and step.every_cases
+                and done % step.every_cases == 0
+            )
+            self._queue([_BREAK] if trial.break_before else [])
+            self._queue([_PRACTICE_OVER] if last.started.trial.practice > trial.practice else [])
+        elif last is None and trial.practice:
+            self._queue([_PRACTICE])
+        self._queue(step for step in self._lead_in if self._applies(step))
+        self._interludes.append(Gate())
+
+    def _pause_after(self, reading: OpenReading) -> None:
+        self.last_reading, self.reading = reading, None
+        if self.trial is None:
+            # A sitting also runs out of cases when the rest are in their washout.
+            very_last = reading.started.trial.position == self._plan.trial_count
+            self._queue(self._pages(self._plan.study.closing, with_once=very_last))
+        self._interludes.append(Between())
+
+    def _queue(self, steps: Iterable[BaseStep]) -> None:
+        self._interludes.extend(step for step in steps if step.name not in self._shown_in_pause)
+
+    @staticmethod
+    def _pages(steps: Iterable[BaseStep], with_once: bool) -> list[BaseStep]:
+        return [step for step in steps if with_once or not (isinstance(step, Page) and step.once)]
 
     def _applies(self, step: BaseStep) -> bool:
+        if not step.is_for(self.trials[0].condition):
+            return False
         if isinstance(step, Instructions):
             return step.every_case or step.name not in self._shown
         needed = _LABEL_TYPE_NEEDED.get(type(step))
@@ -182,10 +253,11 @@ class Flow:
             return None
         for index in reversed(range(self.reading.at)):
             step = self._steps[index]
-            if step.tracks_gaze:
-                break
-            if not isinstance(step, Instructions) and self._applies(step):
-                return index
+            if isinstance(step, Instructions) or not self._applies(step):
+                continue
+            # What was answered without the image must not be changed after seeing it.
+            from_memory = isinstance(step, Questions) and not step.show_image
+            return None if step.tracks_gaze or from_memory else index
         return None
 
     def _end_step(self, now_s: float, answer: JsonValue) -> BaseStep:
@@ -194,6 +266,8 @@ class Flow:
         self._shown.add(step.name)
         if self.reading:
             self.reading.answers[step.name] = answer
+        else:
+            self._shown_in_pause.add(step.name)
         self._emit(
             ev.StepEnded(**self._about(step, now_s).model_dump(exclude={"kind"}), answer=answer)
         )
@@ -203,8 +277,8 @@ class Flow:
         assert self.reading
         self._emit(ev.ReadingEnded(time_s=now_s, reading_id=self.reading.id, outcome=outcome))
         self.reading.outcome = outcome
-        self.last_reading, self.reading = self.reading, None
-        self._interludes.append(Between())
+        self._shown_in_pause.clear()
+        self._pause_after(self.reading)
 
     def _announce(self, now_s: float) -> None:
         if self.step:
@@ -220,8 +294,7 @@ class Flow:
         """After the viewer failed. A first look cannot be had again, but labelling can go on."""
         reading = OpenReading(last.started, answers=last.answers, outcome=last.outcome)
         if last.outcome:
-            self.last_reading = reading
-            self._interludes.append(Between())
+            self._pause_after(reading)
             return
         self.reading = reading
         if last.steps:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from PyQt6.QtCore import QEvent, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QCloseEvent, QKeyEvent, QScreen
+from PyQt6.QtGui import QCloseEvent, QGuiApplication, QHideEvent, QKeyEvent, QScreen, QShowEvent
 from PyQt6.QtWidgets import QBoxLayout, QWidget
 
+from collector.live.monitors import second_monitor
 from collector.live.sitting import Sitting
 from devices.lsl.config import now_s
+from protocols.showing import cell
 from protocols.steps import Gate
 from protocols.view import View
 from ui.qt.screens.base import Screen
 from ui.qt.screens.catalog import screen_class
 from ui.qt.stage import Stage
-
-_SIDE_SHARE = 0.23
-_BOTTOM_SHARE = 0.25
 
 
 class ReaderWindow(QWidget):
@@ -25,7 +24,9 @@ class ReaderWindow(QWidget):
         super().__init__()
         self.sitting = sitting
         self.monitor = monitor
-        self.stage = Stage(monitor)
+        plan, monitors = sitting.plan, QGuiApplication.screens()
+        second = second_monitor(plan.study, plan.rig, len(monitors))
+        self.stage = Stage(monitor, plan.study.layout, monitors[second - 1] if second else None)
         self.current: Screen | None = None
         self._staged: str | None = None
         size = monitor.size()
@@ -56,7 +57,8 @@ class ReaderWindow(QWidget):
             return
         if flow.reading and flow.reading.id != self._staged:
             self._staged = flow.reading.id
-            self.stage.set_images(sitting.images)
+            history = cell(flow.reading.started.trial, sitting.plan.study.layout.history_column)
+            self.stage.set_case(sitting.images, history)
             for canvas in self.stage.canvases.values():
                 # Paints that the window system asks for do not pass through `event`.
                 canvas.painted.connect(lambda: QTimer.singleShot(0, self._record_view))
@@ -70,12 +72,22 @@ class ReaderWindow(QWidget):
         return handled
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if event and self.current and not event.isAutoRepeat():
+        if event is None or self.current is None or self.stage.handle_key(event):
+            return
+        if not event.isAutoRepeat():
             self.current.key_changed(event, down=True)
 
     def keyReleaseEvent(self, event: QKeyEvent | None) -> None:
         if event and self.current and not event.isAutoRepeat():
             self.current.key_changed(event, down=False)
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        if self.stage.second_window:
+            self.stage.second_window.showFullScreen()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        if self.stage.second_window:
+            self.stage.second_window.hide()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self.sitting.end()
@@ -91,9 +103,10 @@ class ReaderWindow(QWidget):
     def _put_up(self, screen: Screen) -> None:
         self.current = screen
         if screen.shows_image and self._upright:
-            screen.setFixedHeight(round(self.monitor.size().height() * _BOTTOM_SHARE))
+            screen.setFixedHeight(round(self.monitor.size().height() * screen.upright_share))
         elif screen.shows_image:
-            screen.setFixedWidth(round(self.monitor.size().width() * _SIDE_SHARE))
+            screen.setFixedWidth(round(self.monitor.size().width() * screen.side_share))
+        screen.rearranged.connect(self._swap_for_stage)
         screen.moved.connect(self.follow_flow)
         self._layout.insertWidget(0, screen)
         self.stage.setVisible(screen.shows_image)
@@ -102,11 +115,21 @@ class ReaderWindow(QWidget):
         screen.keyboard_target().setFocus(Qt.FocusReason.OtherFocusReason)
         self.step_shown.emit()
 
+    def _swap_for_stage(self) -> None:
+        """For a screen that has the whole window, or else gives all of it to the images."""
+        assert self.current
+        self.current.setHidden(self.current.shows_image)
+        self.stage.setVisible(self.current.shows_image)
+        self.stage.paint_now()
+        self._record_view()
+
     def _record_view(self) -> None:
         time_s, screen = now_s(), self.current
         if screen is None or screen.step is not self.sitting.flow.step:
             return
         images = self.stage.panels() if screen.shows_image else []
         if images or not screen.shows_image:
-            view = View(panels=(*images, *screen.areas(self.monitor)))
+            beneath, above = screen.areas_beneath(self.monitor), screen.areas(self.monitor)
+            view = View(panels=(*beneath, *images, *above))
             self.sitting.record_view(screen.step, view, time_s)
+            screen.frame_shown(view, time_s)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QShortcut
-from PyQt6.QtWidgets import QLabel, QPushButton, QSizePolicy, QWidget
+from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PyQt6.QtGui import QColor, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QPen, QShortcut
+from PyQt6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from ui.qt import theme
 
@@ -24,6 +24,34 @@ def text_label(text: str = "", role: str = "", scale: float = 1.0) -> QLabel:
     font.setPixelSize(round(label.fontInfo().pixelSize() * scale))
     label.setFont(font)
     return label
+
+
+def key_name(key: str) -> str:
+    return key.replace("Return", "Enter")
+
+
+def paint_cross(painter: QPainter, centre: QPointF, arm: float) -> None:
+    x, y = centre.x(), centre.y()
+    painter.setPen(QPen(QColor(theme.TEXT), arm / 8))
+    painter.drawLines([QLineF(x - arm, y, x + arm, y), QLineF(x, y - arm, x, y + arm)])
+
+
+class Scroller(QScrollArea):
+    """Asks for the height of what it holds, and scrolls if it cannot have that."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__()
+        self._content = content
+        self.setWidget(content)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def sizeHint(self) -> QSize:
+        width = self.minimumWidth()
+        height = self._content.heightForWidth(width) if width else -1
+        return QSize(width, self._content.sizeHint().height() if height < 0 else height)
 
 
 class KeyButton(QPushButton):
@@ -45,7 +73,7 @@ class KeyButton(QPushButton):
 
     def set_label(self, text: str) -> None:
         self.setAccessibleName(text)
-        key = self._keys[0].replace("Return", "Enter") if self._keys else ""
+        key = key_name(self._keys[0]) if self._keys else ""
         shown = text if not key else f"{key}   {text}" if len(key) == 1 else f"{text}  ({key})"
         self.setText(shown.replace("&", "&&"))
 
@@ -64,14 +92,27 @@ class HoldButton(KeyButton):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._down_since_s: float | None = None
         self._fill = 0.0
+        self.spent = False
+        """This hold has had its effect. The next begins only after a release."""
 
     def held_for_s(self) -> float:
         """To be polled."""
-        if not self.isDown():
+        if self.spent or not self.isDown():
             self._down_since_s = None
             return 0.0
         self._down_since_s = self._down_since_s or time.monotonic()
         return time.monotonic() - self._down_since_s
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self.spent = False
+        super().mousePressEvent(event)
+
+    def follow_key(self, down: bool) -> None:
+        if down:
+            self.spent = False
+        elif self.isDown():
+            self.click()
+        self.setDown(down)
 
     def set_fill(self, fraction: float) -> None:
         if fraction != self._fill:

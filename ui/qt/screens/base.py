@@ -11,15 +11,19 @@ from PyQt6.QtGui import QKeyEvent, QScreen
 from PyQt6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from collector.live.sitting import Sitting
+from devices.lsl.config import now_s
 from protocols.steps import BaseStep
-from protocols.view import AreaPanel
-from ui.qt.canvas import physical_rect, screen_number
+from protocols.view import AreaPanel, View
+from ui.qt.areas import area_panels
 from ui.qt.stage import Stage
-from ui.qt.widgets import ENTER, KeyButton, button, text_label
+from ui.qt.view_buttons import ViewButtons
+from ui.qt.widgets import ENTER, HoldButton, KeyButton, Scroller, button, key_name, text_label
 
 DEAF_FOR_S = 0.3
 """A new screen ignores Next for this long, so that a double click cannot pass through it."""
-CHOICE_KEYS = "ABCDEFGHJKLNOPQSTUVXYZ"
+HOLD_S = 0.4
+"""Next must be held this long on a step that cannot be returned to."""
+CHOICE_KEYS = "ABCDEFGHJKLNOPQSTUXYZ"
 """The other letters belong to the image and to Reset."""
 _TEXT_WIDTH_EM = 44
 
@@ -28,10 +32,19 @@ class Screen(QWidget):
     """A subclass fills `body` in `build`."""
 
     moved = pyqtSignal()
-    shows_image: ClassVar[bool] = False
-    title: ClassVar[str] = ""
-    prompt: ClassVar[str] = ""
-    next_keys: ClassVar[tuple[str, ...]] = ENTER
+    rearranged = pyqtSignal()
+    """`shows_image` has changed, and the display is to follow at once."""
+    shows_image = False
+    side_share: ClassVar[float] = 0.23
+    """Of the monitor's width, beside the image."""
+    upright_share: ClassVar[float] = 0.25
+    """Of an upright monitor's height, under the image."""
+    scrolls: ClassVar[bool] = False
+    """Its body may outgrow the monitor. Beside an image, any may."""
+    fills_height: ClassVar[bool] = False
+    title = ""
+    prompt = ""
+    next_keys: tuple[str, ...] = ENTER
 
     def __init__(self, step: BaseStep, sitting: Sitting, stage: Stage, upright: bool) -> None:
         super().__init__()
@@ -42,15 +55,21 @@ class Screen(QWidget):
         self.named_areas: dict[str, QWidget] = {}
         """Parts of the screen that gaze is to be attributed to."""
         self._shown_at_s = time.monotonic()
+        self._scroller: Scroller | None = None
+        self.prepare()
+        self._wide = upright or self.side_share > 1 / 3
         self.heading = text_label(self.title, scale=1.2 if self.shows_image else 1.6)
         self.hint = text_label(step.prompt or self.prompt, "quiet", 0.9 if self.shows_image else 1)
         self.body = QVBoxLayout()
         self.news = text_label(role="warning")
-        self.buttons = QHBoxLayout() if upright or not self.shows_image else QVBoxLayout()
+        self.buttons = QHBoxLayout() if self._wide or not self.shows_image else QVBoxLayout()
         self.next_button = self.make_next_button()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._lay_out()
         self.build()
+
+    def prepare(self) -> None:
+        """Set what depends on the step, such as `shows_image`, before anything is laid out."""
 
     def build(self) -> None:
         raise NotImplementedError
@@ -64,18 +83,46 @@ class Screen(QWidget):
 
     def refresh(self) -> None:
         """Called about a hundred times a second."""
+        if isinstance(held := self.next_button, HoldButton):
+            held_s = held.held_for_s()
+            held.set_fill(min(held_s / HOLD_S, 1))
+            if held_s >= HOLD_S:
+                held.spent = True
+                self.press_next()
 
     def key_changed(self, event: QKeyEvent, down: bool) -> None:
         """For keys that are held, and that nothing else has taken."""
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and isinstance(self.next_button, HoldButton):
+            self.next_button.follow_key(down)
+
+    def frame_shown(self, view: View, time_s: float) -> None:
+        """Called as each frame is handed to the display."""
 
     def leave(self) -> None:
         """Called as the screen is taken down."""
 
     def keyboard_target(self) -> QWidget:
-        return self.stage.main if self.shows_image else self
+        return self
 
     def make_next_button(self) -> KeyButton:
-        return button("Next", self.press_next, *self.next_keys)
+        if not self.step.tracks_gaze:
+            return button("Next", self.press_next, *self.next_keys)
+        made = HoldButton(f"Hold to go on  ({key_name(self.next_keys[0])})")
+        made.clicked.connect(lambda: made.spent or self.news.setText("To go on, keep it pressed."))
+        return made
+
+    def set_title(self, title: str) -> None:
+        """Within a reading, it defaults to the case's number, and tells of practice."""
+        if reading := self.sitting.flow.reading:
+            trial = reading.started.trial
+            title = title or f"Case {trial.position} of {self.sitting.plan.trial_count}"
+            title += " (practice)" * trial.practice
+        self.heading.setText(title)
+
+    def scroll_to_top(self) -> None:
+        if self._scroller:
+            self._scroller.ensureVisible(0, 0)
 
     def press_next(self) -> None:
         if time.monotonic() - self._shown_at_s < DEAF_FOR_S:
@@ -91,6 +138,10 @@ class Screen(QWidget):
 
     def go_back(self) -> None:
         self.sitting.back(self.answer())
+        self.moved.emit()
+
+    def stop_for_now(self) -> None:
+        self.sitting.flow.wind_up(now_s())
         self.moved.emit()
 
     def add_button(self, name: str, made: KeyButton) -> KeyButton:
@@ -114,15 +165,11 @@ class Screen(QWidget):
         self.body.addLayout(row)
 
     def areas(self, tracked: QScreen) -> list[AreaPanel]:
-        return [
-            AreaPanel(
-                name=name,
-                screen=screen_number(widget, tracked),
-                rect_px=physical_rect(widget, tracked),
-            )
-            for name, widget in self.named_areas.items()
-            if widget.isVisible()
-        ]
+        return area_panels(self.named_areas, tracked)
+
+    def areas_beneath(self, tracked: QScreen) -> list[AreaPanel]:
+        """Those that lie under the images."""
+        return []
 
     def _lay_out(self) -> None:
         em = self.fontInfo().pixelSize()
@@ -143,10 +190,11 @@ class Screen(QWidget):
         column.addWidget(self.heading)
         column.addWidget(self.hint)
         self.hint.setHidden(not self.hint.text())
-        column.addLayout(self.body)
-        if self.shows_image:
-            column.addStretch(1)
+        self._add_body(column, em)
         column.addWidget(self.news)
+        if self.shows_image:
+            self.named_areas["tools"] = ViewButtons(self.stage, self._wide)
+            column.addWidget(self.named_areas["tools"])
         column.addLayout(self.buttons)
         if not self.shows_image:
             column.addStretch(1)
@@ -156,3 +204,18 @@ class Screen(QWidget):
             self.add_button("reset", button("Reset view", self.stage.reset, "R"))
         if self.sitting.flow.can_go_back:
             self.add_button("back", button("Back", self.go_back, "Alt+Left"))
+
+    def _add_body(self, column: QVBoxLayout, em: int) -> None:
+        if not self.shows_image and not self.scrolls:
+            column.addLayout(self.body)
+            return
+        content = QWidget()
+        inner = QVBoxLayout(content)
+        inner.setContentsMargins(0, 0, 0, 0)
+        inner.setSpacing(column.spacing())
+        inner.addLayout(self.body, self.fills_height)
+        inner.addStretch(not self.fills_height)
+        self._scroller = Scroller(content)
+        if not self.shows_image:
+            self._scroller.setFixedWidth(_TEXT_WIDTH_EM * em)
+        column.addWidget(self._scroller, self.shows_image)

@@ -20,6 +20,7 @@ class ChestBoxScreen(Screen):
         if earlier := self.sitting.flow.earlier_answer:
             self.editor.set_shapes([Shape(TypeAdapter(Rect).validate_python(earlier))])
         self.editor.changed.connect(self.news.clear)
+        self.stage.activate(next(iter(self.stage.canvases)))
         self.stage.reset()  # the whole chest must be in sight
         self.stage.main.set_tool(self.editor)
 

@@ -8,9 +8,9 @@ from pydantic import JsonValue
 
 from protocols.session import Ellipse
 from ui.qt.canvas.shape import Shape
-from ui.qt.canvas.shapes import ShapeEditor
 from ui.qt.screens.base import Screen
 from ui.qt.screens.labels import label_buttons
+from ui.qt.sketch import Sketch
 from ui.qt.widgets import KeyButton, button, text_label
 
 
@@ -19,8 +19,8 @@ class _Finding(NamedTuple):
     certainty: int = 0
 
 
-def _finding(shape: Shape) -> _Finding:
-    return shape.data if isinstance(shape.data, _Finding) else _Finding()
+def _finding(shape: Shape | None) -> _Finding:
+    return shape.data if shape and isinstance(shape.data, _Finding) else _Finding()
 
 
 class EllipsesScreen(Screen):
@@ -36,9 +36,7 @@ class EllipsesScreen(Screen):
             KeyButton(text, str(number), checkable=True)
             for number, text in enumerate(study.certainties, 1)
         ]
-        self.editor = ShapeEditor("ellipse")
-        self.editor.set_shapes(self._earlier_shapes())
-        self.stage.main.set_tool(self.editor)
+        self.sketch = Sketch(self, self.stage, "ellipse", self._earlier_shapes())
         for caption, choices in (
             ("This ellipse shows", list(self.choices.values())),
             ("Certainty", self.certainties),
@@ -46,46 +44,47 @@ class EllipsesScreen(Screen):
             self.body.addWidget(text_label(caption, "quiet", 0.9))
             self.add_choices(choices)
         self.add_pair(
-            button("Delete", self.editor.delete_selected), button("Undo", self.editor.undo)
+            button("Delete", self.sketch.delete_selected), button("Undo", self.sketch.undo)
         )
         for choice in self.choices.values():
             choice.clicked.connect(self._labels_clicked)
         for number, choice in enumerate(self.certainties, 1):
             choice.clicked.connect(lambda _, number=number: self._set(certainty=number))
-        self.editor.drawn.connect(self._drawn)
-        self.editor.changed.connect(self._show_selection)
-        self.editor.selection_changed.connect(self._show_selection)
+        self.sketch.drawn.connect(self._drawn)
+        self.sketch.changed.connect(self._show_selection)
         self._show_selection()
 
     def answer(self) -> JsonValue:
-        image = next(iter(self.stage.canvases))
         return [
-            Ellipse(image=image, rect_px=s.rect, **_finding(s)._asdict()).model_dump(mode="json")
-            for s in self.editor.shapes
+            Ellipse(image=image, frame=s.frame, rect_px=s.rect, **_finding(s)._asdict()).model_dump(
+                mode="json"
+            )
+            for image, s in self.sketch.shapes
         ]
 
     def objection(self) -> str:
-        for index, shape in enumerate(self.editor.shapes):
-            if not shape.complete:
-                self.editor.select(index)
-                lacking = "a certainty" if _finding(shape).labels else "a finding"
-                return f"The selected ellipse needs {lacking}."
+        if shape := self.sketch.select_incomplete():
+            lacking = "a certainty" if _finding(shape).labels else "a finding"
+            return f"The selected ellipse needs {lacking}."
         if unplaced := self._unplaced():
             return f"Still to outline: {', '.join(unplaced)}."
         return ""
 
-    def _earlier_shapes(self) -> list[Shape]:
+    def _earlier_shapes(self) -> list[tuple[str, Shape]]:
         earlier = self.sitting.flow.earlier_answer
         shapes = []
         for ellipse in map(Ellipse.model_validate, earlier if isinstance(earlier, list) else []):
             labels = tuple(name for name in ellipse.labels if name in self.choices)
             if labels or not ellipse.labels:
                 finding = _Finding(labels, ellipse.certainty)
-                shapes.append(Shape(ellipse.rect_px, "ellipse", (), 0, finding, *_looks(finding)))
+                shape = Shape(
+                    ellipse.rect_px, "ellipse", (), ellipse.frame, finding, *_looks(finding)
+                )
+                shapes.append((ellipse.image, shape))
         return shapes
 
     def _unplaced(self) -> list[str]:
-        placed = {name for shape in self.editor.shapes for name in _finding(shape).labels}
+        placed = {name for _, shape in self.sketch.shapes for name in _finding(shape).labels}
         return [name for name in self.choices if name not in placed]
 
     def _drawn(self) -> None:
@@ -96,16 +95,16 @@ class EllipsesScreen(Screen):
         self._set(labels=tuple(name for name, c in self.choices.items() if c.isChecked()))
 
     def _set(self, labels: tuple[str, ...] | None = None, certainty: int | None = None) -> None:
-        if self.editor.selected is not None:
-            was = _finding(self.editor.shapes[self.editor.selected])
+        if self.sketch.selected:
+            was = _finding(self.sketch.selected)
             now = _Finding(was.labels if labels is None else labels, certainty or was.certainty)
             caption, complete = _looks(now)
-            self.editor.update_selected(data=now, caption=caption, complete=complete)
+            self.sketch.update_selected(data=now, caption=caption, complete=complete)
         self._show_selection()
 
     def _show_selection(self) -> None:
-        selected = self.editor.selected
-        finding = _Finding() if selected is None else _finding(self.editor.shapes[selected])
+        selected = self.sketch.selected
+        finding = _finding(selected)
         states = [(choice, name in finding.labels) for name, choice in self.choices.items()]
         states += [(c, n == finding.certainty) for n, c in enumerate(self.certainties, 1)]
         for choice, checked in states:

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+from PyQt6.QtWidgets import QHBoxLayout
+
+from protocols.load import picture_path
 from protocols.steps import Instructions
+from ui.qt.picture import Picture
 from ui.qt.screens.base import Screen
 from ui.qt.widgets import text_label
+
+_PICTURE_EM = 20
 
 
 class InstructionsScreen(Screen):
     step: Instructions
+    scrolls = True
 
     def build(self) -> None:
         self.heading.setText(self.step.title)
-        text = text_label(self.step.text, scale=1.15)
-        text.setMaximumWidth(self.heading.maximumWidth())
-        self.body.addWidget(text)
+        self.body.addWidget(text_label(self.step.text, scale=1.15))
+        row, height = QHBoxLayout(), _PICTURE_EM * self.fontInfo().pixelSize()
+        for path in self.step.pictures:
+            row.addWidget(Picture(picture_path(self.sitting.plan.folder, path), height))
+        self.body.addLayout(row)
 
 
 SCREEN = InstructionsScreen

@@ -5,15 +5,14 @@ from __future__ import annotations
 from concurrent.futures import Future
 
 from pydantic import JsonValue
-from PyQt6.QtCore import QLineF, QRectF
-from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PyQt6.QtCore import QRectF
+from PyQt6.QtGui import QPainter, QPaintEvent
 
 from devices.lsl.config import now_s
 from protocols.samples import Eye
 from protocols.steps import PupilBaseline
-from ui.qt import theme
 from ui.qt.screens.base import Screen
-from ui.qt.widgets import button
+from ui.qt.widgets import button, paint_cross
 
 
 class PupilBaselineScreen(Screen):
@@ -42,11 +41,8 @@ class PupilBaselineScreen(Screen):
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if self.failed:
             return
-        centre, arm = QRectF(self.rect()).center(), self.fontInfo().pixelSize()
-        x, y = centre.x(), centre.y()
         with QPainter(self) as painter:
-            painter.setPen(QPen(QColor(theme.TEXT), arm / 8))
-            painter.drawLines([QLineF(x - arm, y, x + arm, y), QLineF(x, y - arm, x, y + arm)])
+            paint_cross(painter, QRectF(self.rect()).center(), self.fontInfo().pixelSize())
 
     def _start(self) -> None:
         self._start_s = now_s()

@@ -6,13 +6,13 @@ Whatever takes time is a generator of the seconds to wait before its next move.
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QKeyEvent, QKeySequence, QWheelEvent, QWindow
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QAbstractButton, QApplication, QWidget
+from PyQt6.QtWidgets import QAbstractButton, QApplication, QScrollArea, QWidget
 
 from protocols.errors import UserError
 
@@ -55,7 +55,16 @@ def release(widget: QWidget, at: QPointF | None = None, button: Button = Button.
     _input.mouseRelease(window, button, _PLAIN, point)
 
 
+def scroll_to(widget: QWidget) -> None:
+    holder = widget.parentWidget()
+    while holder:
+        if isinstance(holder, QScrollArea):
+            holder.ensureWidgetVisible(widget, 0, 0)
+        holder = holder.parentWidget()
+
+
 def click(widget: QWidget, at: QPointF | None = None) -> Moves:
+    scroll_to(widget)
     press(widget, at)
     release(widget, at)
     yield 0.05
@@ -77,14 +86,24 @@ def drag(
     yield 0.05
 
 
-def turn_wheel(widget: QWidget, at: QPointF, notches: int) -> Moves:
+def trace(widget: QWidget, points: Sequence[QPointF]) -> Moves:
+    press(widget, points[0])
+    for point in points[1:]:
+        _input.mouseMove(*_place(widget, point))
+        yield _FRAME_S
+    release(widget, points[-1])
+    yield 0.05
+
+
+def turn_wheel(widget: QWidget, at: QPointF, notches: int, control: bool = False) -> Moves:
+    held = Qt.KeyboardModifier.ControlModifier if control else _PLAIN
     window, point = _place(widget, at)
     _input.mouseMove(window, point)
     turn = QPoint(0, _NOTCH if notches > 0 else -_NOTCH)
     places = QPointF(point), QPointF(window.mapToGlobal(point))
     for _ in range(abs(notches)):
         still = Qt.ScrollPhase.NoScrollPhase
-        event = QWheelEvent(*places, QPoint(), turn, Button.NoButton, _PLAIN, still, False)
+        event = QWheelEvent(*places, QPoint(), turn, Button.NoButton, held, still, False)
         QApplication.sendEvent(window, event)
         yield 3 * _FRAME_S
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from PyQt6.QtCore import QPointF
 from PyQt6.QtGui import QTextCursor
+from PyQt6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from protocols.errors import UserError
 from ui.qt.canvas import ImageCanvas
@@ -18,6 +19,7 @@ from ui.qt.screens.other_text import OtherTextScreen
 from ui.qt.scripted import hands
 from ui.qt.scripted.hands import Moves
 from ui.qt.scripted.performance import Performance, perform
+from ui.qt.scripted.viewing import bring_up
 from ui.qt.widgets import KeyButton
 
 
@@ -38,6 +40,7 @@ def _name_other(screen: OtherTextScreen, performance: Performance) -> Moves:
 def _outline(screen: EllipsesScreen, performance: Performance) -> Moves:
     yield from hands.click(screen.named_areas["reset"])
     for ellipse in performance.case.ellipses:
+        yield from bring_up(screen, ellipse.image, ellipse.frame)
         yield from draw(screen.stage.canvases[ellipse.image], ellipse.rect_px)
         yield from _choose(screen.choices, ellipse.labels)
         yield from hands.press_key(screen, str(ellipse.certainty))
@@ -58,8 +61,12 @@ def _box(screen: ChestBoxScreen, performance: Performance) -> Moves:
 def _correct(screen: CorrectionScreen, performance: Performance) -> Moves:
     if performance.case.corrections:
         yield from hands.until(lambda: screen.words is not None, "the transcript")
-    editor = screen.editor
-    for heard, meant in performance.case.corrections.items():
+    yield from edit(screen.editor, performance.case.corrections)
+    yield from performance.go_on(screen)
+
+
+def edit(editor: QPlainTextEdit | QTextEdit, corrections: Mapping[str, str]) -> Moves:
+    for heard, meant in corrections.items():
         if found := re.search(rf"\b{re.escape(heard)}\b", editor.toPlainText(), re.IGNORECASE):
             ends = []
             for position in found.span():
@@ -69,7 +76,6 @@ def _correct(screen: CorrectionScreen, performance: Performance) -> Moves:
             yield from hands.drag(editor.viewport() or editor, ends[0], ends[1])
             yield from hands.press_key(editor, "Delete")
             yield from hands.type_text(editor, meant)
-    yield from performance.go_on(screen)
 
 
 def draw(canvas: ImageCanvas, corners_px: Sequence[float]) -> Moves:

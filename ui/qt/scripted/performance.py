@@ -6,11 +6,15 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from protocols.script import CaseScript, Script
+from PyQt6.QtCore import QPointF
+
+from protocols.script import Action, CaseScript, Script
+from protocols.steps import Flash
 from ui.qt.reader_window import ReaderWindow
 from ui.qt.screens.base import Screen
 from ui.qt.scripted import hands
 from ui.qt.scripted.hands import Moves
+from ui.qt.widgets import HoldButton
 
 
 @dataclass
@@ -24,6 +28,14 @@ class Performance:
         trial = self.window.sitting.flow.trials[0]
         return self.script.cases[(trial.position - 1) % len(self.script.cases)]
 
+    def actions_on(self, screen: Screen) -> tuple[Action, ...]:
+        steps = screen.sitting.plan.study.steps
+        condition = screen.sitting.flow.trials[0].condition
+        tracked = (s for s in steps if s.tracks_gaze and s.is_for(condition))
+        first = next((step for step in tracked if not isinstance(step, Flash)), None)
+        own = self.case.on.get(screen.step.name, ())
+        return self.case.actions + own if screen.step is first else own
+
     def look(self, x_px: float, y_px: float) -> None:
         """Rest a simulated eye on a point of the screen, until `look_around`."""
         self.window.sitting.call("tracker", "attend", x_px, y_px)
@@ -36,6 +48,9 @@ class Performance:
         path = self.window.sitting.plan.folder / path
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.window.monitor.grabWindow(self.window.winId()).save(str(path), quality=90)
+        if (second := self.window.stage.second_window) and (monitor := second.screen()):
+            beside = path.with_stem(f"{path.stem}-second")
+            monitor.grabWindow(second.winId()).save(str(beside), quality=90)
 
     def picture(self, screen: Screen) -> Moves:
         """Keep a picture of a screen, if the script asks for them."""
@@ -47,7 +62,14 @@ class Performance:
 
     def go_on(self, screen: Screen) -> Moves:
         yield from self.picture(screen)
-        yield from hands.click(screen.next_button)
+        if not isinstance(held := screen.next_button, HoldButton):
+            yield from hands.click(screen.next_button)
+            return
+        hands.press(held)
+        try:
+            yield from hands.until(lambda: held.spent, "Next to act")
+        finally:  # also when the next screen has come
+            hands.release(self.window, QPointF())
 
 
 @functools.singledispatch

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from PyQt6.QtCore import QPointF
 
 from protocols import script
+from protocols.errors import UserError
+from protocols.view import AreaPanel
 from ui.qt.screens.base import Screen
 from ui.qt.screens.dictation import DictationScreen
 from ui.qt.scripted import hands
@@ -18,7 +20,7 @@ from ui.qt.scripted.performance import Performance, perform
 def _dictate(screen: DictationScreen, performance: Performance) -> Moves:
     if talk_key := screen.sitting.plan.rig.microphone.push_to_talk_key:
         hands.hold_key(screen, talk_key, down=True)
-    yield from act(performance.case.actions, screen, performance)
+    yield from act(performance.actions_on(screen), screen, performance)
     performance.look_around()
     yield from performance.picture(screen)
     hands.press(screen.next_button)
@@ -31,17 +33,24 @@ def _dictate(screen: DictationScreen, performance: Performance) -> Moves:
 def act(actions: Iterable[script.Action], screen: Screen, performance: Performance) -> Moves:
     sitting, canvases = screen.sitting, screen.stage.canvases
     for action in actions:
+        if isinstance(action, script.Look | script.Zoom | script.Drag | script.Scroll):
+            yield from bring_up(screen, action.image)
         match action:
             case script.Look():
                 panel = canvases[action.image].panel()
                 assert panel
                 performance.look(*panel.image_to_screen(action.at).tolist())
                 yield action.seconds
+            case script.LookAtArea():
+                performance.look(*_area(screen, performance, action.area).rect_px.centre)
+                yield action.seconds
+            case script.Scroll():
+                under = screen.named_areas[action.area] if action.area else canvases[action.image]
+                yield from hands.turn_wheel(under, QPointF(under.rect().center()), -action.notches)
             case script.Zoom():
                 canvas = canvases[action.image]
-                yield from hands.turn_wheel(
-                    canvas, canvas.image_to_widget(*action.at), action.notches
-                )
+                at = canvas.image_to_widget(*action.at)
+                yield from hands.turn_wheel(canvas, at, action.notches, control=True)
             case script.Drag():
                 canvas = canvases[action.image]
                 start = QPointF(canvas.rect().center())
@@ -62,6 +71,30 @@ def act(actions: Iterable[script.Action], screen: Screen, performance: Performan
                 performance.screenshot(action.file)
             case script.Plant():
                 sitting.call("tracker", "act", action.fault, action.options)
+
+
+def bring_up(screen: Screen, image: str, frame: int | None = None) -> Moves:
+    """By the keys that a reader would use."""
+    stage = screen.stage
+    if image not in stage.canvases:
+        raise UserError(f'The script uses the image "{image}", which this case does not have.')
+    canvas = stage.canvases[image]
+    for _ in stage.canvases:
+        if stage.active is not canvas:
+            yield from hands.press_key(screen, "F3")
+    yield from hands.until(canvas.panel, f'the image "{image}"')
+    panel = canvas.panel()
+    assert panel
+    if frame is not None and frame != panel.frame:
+        yield from hands.turn_wheel(canvas, QPointF(canvas.rect().center()), panel.frame - frame)
+
+
+def _area(screen: Screen, performance: Performance, name: str) -> AreaPanel:
+    monitor = performance.window.monitor
+    for area in (*screen.areas(monitor), *screen.stage.panels()):
+        if isinstance(area, AreaPanel) and f"{area.name}/".startswith(f"{name}/"):
+            return area
+    raise UserError(f'The script looks at "{name}", which is not on "{screen.step.name}".')
 
 
 def _hear_out(screen: Screen, silence_s: float) -> Moves:

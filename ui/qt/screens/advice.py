@@ -1,0 +1,104 @@
+"""The advice, its explanations and its overlay, and the decision made again beside them."""
+
+from __future__ import annotations
+
+from pydantic import JsonValue
+from PyQt6.QtGui import QImage, QScreen
+from PyQt6.QtWidgets import QFrame, QGridLayout, QVBoxLayout, QWidget
+
+from protocols.load import picture_path
+from protocols.showing import Shown, shown_in
+from protocols.steps import OVERLAY, RECOMMENDATION, Advice, Questions
+from protocols.view import AreaPanel
+from ui.qt import theme
+from ui.qt.form import Form, as_json
+from ui.qt.picture import Picture, load_picture
+from ui.qt.screens.base import Screen
+from ui.qt.widgets import KeyButton, text_label
+
+_PICTURE_EM = 7
+
+
+class AdviceScreen(Screen):
+    step: Advice
+    shows_image = True
+    side_share = upright_share = 0.48
+
+    def build(self) -> None:
+        plan, reading = self.sitting.plan, self.sitting.flow.reading
+        assert reading
+        self.set_title("")
+        self._overlay: QImage | None = None
+        grid = QGridLayout()
+        for shown in shown_in(self.step, plan.study, reading.started.trial, plan.info.reader):
+            if shown.item == OVERLAY:
+                self._add_overlay(shown)
+            elif shown.item == RECOMMENDATION:
+                self.body.addWidget(self._panel(shown, scale=1.15))
+            else:
+                row, column = divmod(shown.place - 1, 2)
+                grid.addWidget(self._panel(shown, scale=0.95), row, column)
+                grid.setColumnStretch(column, 1)
+                grid.setRowStretch(row, 1)
+        self.body.addLayout(grid, 1)
+        first = next((s for s in plan.study.steps if s.name == self.step.asks_again), None)
+        self.form = Form(first.questions if isinstance(first, Questions) else (), wide=True)
+        self.form.remind(reading.answers.get(self.step.asks_again))
+        self.form.changed.connect(self.news.clear)
+        self.named_areas |= self.form.named_areas
+        self.body.addWidget(self.form)
+
+    def keyboard_target(self) -> QWidget:
+        return self.form.first or self
+
+    def answer(self) -> JsonValue:
+        return as_json(self.form.answers())
+
+    def objection(self) -> str:
+        return self.form.objection()
+
+    def areas_beneath(self, tracked: QScreen) -> list[AreaPanel]:
+        panel = self.stage.main.panel()
+        if self._overlay is None or not self.overlay_button.isChecked() or panel is None:
+            return []
+        return [AreaPanel(name=f"advice/{OVERLAY}", rect_px=panel.on_screen_px)]
+
+    def leave(self) -> None:
+        self.stage.main.set_overlay(None)
+
+    def _add_overlay(self, shown: Shown) -> None:
+        self._overlay = load_picture(picture_path(self.sitting.plan.folder, shown.picture))
+        self.overlay_button = KeyButton("Overlay", "O", checkable=True)
+        self.overlay_button.toggled.connect(self._show_overlay)
+        self.overlay_button.setChecked(True)
+        self.add_button("overlay", self.overlay_button)
+        self.stage.activate(next(iter(self.stage.canvases)))
+
+    def _show_overlay(self, shown: bool) -> None:
+        self.stage.main.set_overlay(self._overlay if shown else None, self.step.overlay_opacity)
+
+    def _panel(self, shown: Shown, scale: float) -> QFrame:
+        em, frame = self.fontInfo().pixelSize(), QFrame()
+        frame.setObjectName("panel")
+        frame.setStyleSheet(f"#panel {{ border: 1px solid {theme.BORDER}; border-radius: 4px; }}")
+        parts: dict[str, QWidget] = {}
+        if shown.title:
+            parts["title"] = text_label(shown.title, "quiet", 0.85)
+        lines = [line.strip() for line in shown.text.splitlines() if line.strip()]
+        for number, line in enumerate(lines, 1):
+            parts[f"line{number}"] = text_label(line, scale=scale)
+        if shown.picture:
+            path = picture_path(self.sitting.plan.folder, shown.picture)
+            parts["picture"] = Picture(path, _PICTURE_EM * em)
+        column = QVBoxLayout(frame)
+        column.setContentsMargins(*[em // 2] * 4)
+        column.setSpacing(em // 3)
+        self.named_areas[f"advice/{shown.item}"] = frame
+        for name, part in parts.items():
+            column.addWidget(part, name == "picture")
+            self.named_areas[f"advice/{shown.item}/{name}"] = part
+        column.addStretch()
+        return frame
+
+
+SCREEN = AdviceScreen

@@ -1,0 +1,82 @@
+"""A cross, the image for a set time, and a mask. Each lasts from the frame that first showed it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from PyQt6.QtCore import QRectF, Qt, QTimer
+from PyQt6.QtGui import QImage, QPainter, QPaintEvent
+
+from devices.lsl.config import now_s
+from protocols.geometry import Rect
+from protocols.steps import Flash
+from protocols.view import View
+from ui.qt.canvas.pens import to_qrect
+from ui.qt.canvas.physical import widget_to_screen
+from ui.qt.screens.base import Screen
+from ui.qt.widgets import paint_cross
+
+_MASK_CELLS = 96
+_MASK_GREYS = (20, 200)
+
+
+class FlashScreen(Screen):
+    step: Flash
+    side_share = upright_share = 0.0
+
+    def build(self) -> None:
+        for part in (self.heading, self.hint, self.next_button):
+            part.hide()
+        self.setCursor(Qt.CursorShape.BlankCursor)
+        self.stage.reset()
+        self.stage.set_bare(True)
+        self._cross = True
+        self._masked: list[Rect] = []
+        noise = np.random.default_rng().integers(*_MASK_GREYS, (_MASK_CELLS,) * 2, np.uint8)
+        grey = QImage.Format.Format_Grayscale8
+        self._noise = QImage(noise.tobytes(), _MASK_CELLS, _MASK_CELLS, grey).copy()
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(lambda: self._then())
+        self._begin(self.step.cross_ms, self._show_image)
+
+    def frame_shown(self, view: View, time_s: float) -> None:
+        if self._to_last_ms is not None:
+            self._timer.start(max(round(self._to_last_ms - 1000 * (now_s() - time_s)), 0))
+            self._to_last_ms = None
+        if self.step.mask_ms and view.images:
+            self._masked = [panel.on_screen_px for panel in view.images if panel.screen == 0]
+
+    def refresh(self) -> None:
+        """There is no Next to hold."""
+
+    def leave(self) -> None:
+        self._timer.stop()
+        self.stage.set_bare(False)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            if self._cross:
+                paint_cross(painter, QRectF(self.rect()).center(), self.fontInfo().pixelSize())
+            painter.setTransform(widget_to_screen(self).inverted()[0])
+            for rect in self._masked:
+                painter.drawImage(to_qrect(rect), self._noise)
+
+    def _begin(self, duration_ms: float, then: Callable[[], None]) -> None:
+        self._to_last_ms: float | None = duration_ms
+        self._then = then
+
+    def _show_image(self) -> None:
+        self._cross, self.shows_image = False, True
+        self._begin(self.step.duration_ms, self._show_mask)
+        self.rearranged.emit()
+
+    def _show_mask(self) -> None:
+        self.shows_image = False
+        self._begin(self.step.mask_ms, self.go_on)
+        self.rearranged.emit()
+
+
+SCREEN = FlashScreen

@@ -1,0 +1,101 @@
+"""Where the reader marks points on any image, and rates each."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from pydantic import JsonValue
+
+from devices.lsl.config import now_s
+from protocols.answers import Mark
+from protocols.geometry import Rect
+from protocols.steps import Drawing
+from ui.qt.canvas.shape import Shape, ShapeKind
+from ui.qt.screens.base import Screen
+from ui.qt.sketch import Sketch
+from ui.qt.widgets import KeyButton, button
+
+
+class _Rated(NamedTuple):
+    time_s: float
+    rating: int = 0
+
+
+def _rated(shape: Shape) -> _Rated:
+    assert isinstance(shape.data, _Rated)
+    return shape.data
+
+
+class MarksScreen(Screen):
+    step: Drawing
+    shows_image = True
+    prompt = "Click on each finding. Drag a mark to move it. If there is none, just go on."
+    kind: ClassVar[ShapeKind] = "point"
+    noun: ClassVar[str] = "mark"
+
+    def build(self) -> None:
+        self.set_title(self.step.title)
+        earlier = self.sitting.flow.earlier_answer
+        marks = map(Mark.model_validate, earlier if isinstance(earlier, list) else [])
+        self.sketch = Sketch(
+            self, self.stage, self.kind, [(m.image, self._shape(m)) for m in marks]
+        )
+        self.ratings = [
+            KeyButton(text, str(number), checkable=True)
+            for number, text in enumerate(self.step.ratings, 1)
+        ]
+        self.add_choices(self.ratings)
+        self.add_pair(
+            button("Delete", self.sketch.delete_selected), button("Undo", self.sketch.undo)
+        )
+        for number, choice in enumerate(self.ratings, 1):
+            choice.clicked.connect(lambda _, number=number: self._rate(number))
+        self.sketch.drawn.connect(lambda: self._set(_Rated(now_s())))
+        self.sketch.changed.connect(self._show_selection)
+        self._show_selection()
+
+    def answer(self) -> JsonValue:
+        return [
+            Mark(
+                image=image,
+                frame=shape.frame,
+                points_px=shape.points or (shape.rect.centre,),
+                **_rated(shape)._asdict(),
+            ).model_dump(mode="json")
+            for image, shape in self.sketch.shapes
+        ]
+
+    def objection(self) -> str:
+        return f"Rate the selected {self.noun} first." if self.sketch.select_incomplete() else ""
+
+    def _shape(self, mark: Mark) -> Shape:
+        point = mark.points_px[0]
+        shape = Shape(Rect(*point, *point), self.kind, frame=mark.frame)
+        shape = shape.with_points(mark.points_px) if self.kind == "outline" else shape
+        caption, complete = self._looks(mark.rating)
+        data = _Rated(mark.time_s, mark.rating)
+        return replace(shape, data=data, caption=caption, complete=complete)
+
+    def _looks(self, rating: int) -> tuple[str, bool]:
+        return str(rating or ""), bool(rating or not self.step.ratings)
+
+    def _rate(self, rating: int) -> None:
+        if shape := self.sketch.selected:
+            self._set(_rated(shape)._replace(rating=rating))
+        self._show_selection()
+
+    def _set(self, rated: _Rated) -> None:
+        caption, complete = self._looks(rated.rating)
+        self.sketch.update_selected(data=rated, caption=caption, complete=complete)
+
+    def _show_selection(self) -> None:
+        shape = self.sketch.selected
+        rating = shape.data.rating if shape and isinstance(shape.data, _Rated) else 0
+        for number, choice in enumerate(self.ratings, 1):
+            choice.setChecked(number == rating)
+            choice.setEnabled(shape is not None)
+        self.news.clear()
+
+
+SCREEN = MarksScreen
