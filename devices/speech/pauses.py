@@ -17,8 +17,8 @@ _LEAD_FRAMES = 10
 _STARTS_ABOVE = 0.5
 _STOPS_BELOW = 0.35
 # The longer a phrase has run, the shorter the pause that ends it, so that little is left to
-# decode when the reader stops. The last point keeps a phrase inside Whisper's 30 s.
-_PHRASE_S = (0.0, 4.0, 8.0, 12.0, 24.0, 24.1)
+# decode when the reader stops. The last point cuts speech that has no pause at all.
+_PHRASE_S = (0.0, 4.0, 8.0, 12.0, 18.0, 18.1)
 _PAUSE_S = (0.45, 0.35, 0.15, 0.03, 0.03, 0.0)
 
 

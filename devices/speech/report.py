@@ -36,6 +36,7 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+_HESITATIONS = _set("uh um er erm hmm ahem")
 _ARTICLES = _set("a an the")
 _BEFORE_A_SPAN_OF_TIME = _ARTICLES | _set(
     "postoperative perioperative neonatal newborn postpartum menstrual intervening latency short "
@@ -58,7 +59,7 @@ _AFTER_A_NOUN = _set(
 
 def compose(heard: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:
     """The report. `heard` is the whole dictation so far, as a command can reach across pauses."""
-    words = _without_guesses_inside(heard, vocabulary)
+    words = _without_guesses_inside(_without_hesitations(heard), vocabulary)
     words = list(_numbers_written(list(_replaced(words, vocabulary))))
     templates = _templates(vocabulary)
     texts = [word.text for word in words]
@@ -158,15 +159,26 @@ def _match(
 
 
 def _said(text: str) -> tuple[str, ...]:
-    return tuple(token for token in tokens(text.replace("_", " ")) if token not in MARKS)
+    return tuple(token for token in tokens(text) if token not in MARKS)
 
 
 def _templates(vocabulary: Vocabulary) -> dict[tuple[str, ...], str]:
     return {
-        (cue, *_said(name)): text
+        (cue, *_said(spelling)): text
         for name, text in vocabulary.templates.items()
+        for spelling in (name, name.replace("_", " ").replace("-", " "))
         for cue in _TEMPLATE_CUES
     }
+
+
+def _without_hesitations(heard: Sequence[Word]) -> list[Word]:
+    """Nor the marks that an engine puts after them."""
+    return [
+        word
+        for at, word in enumerate(heard)
+        if word.text not in _HESITATIONS
+        and not (word.text in MARKS and at and heard[at - 1].text in _HESITATIONS)
+    ]
 
 
 def _without_guesses_inside(heard: Sequence[Word], vocabulary: Vocabulary) -> list[Word]:

@@ -35,6 +35,8 @@ _BEAMS = 5
 # Whisper was trained on 30 s of sound, but needs far less, and the encoder's cost is in proportion.
 _WINDOW_S = 10
 _TOKENS_PER_S = 10
+_NOISE_ABOVE = 0.15
+_UNSURE_BELOW = -0.8
 _MOST_THREADS = 4
 
 
@@ -70,8 +72,13 @@ class WhisperEngine:
             num_hypotheses=_BEAMS,
             length_penalty=0,
             return_scores=True,
+            return_no_speech_prob=True,
+            # CTranslate2 writes at most half of this, and counts the prompt in.
             max_length=min(max(len(self._prompt) + most_tokens, 2 * most_tokens), 448),
         )
+        token_log_p = result.scores[0] / max(len(result.sequences_ids[0]), 1)
+        if result.no_speech_prob > _NOISE_ABOVE and token_log_p < _UNSURE_BELOW:
+            return []  # a noise that fooled the voice detector
         guesses = [
             Guess([Heard(text, 1.0) for text in tokens(self._tokenizer.decode(ids))], log_p)
             for ids, log_p in zip(result.sequences_ids, result.scores, strict=True)

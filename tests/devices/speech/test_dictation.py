@@ -51,12 +51,19 @@ def test_no_words_come_from_silence_or_noise(engine, sound):
     assert transcribe(engine, sound, RATE_HZ) == []
 
 
+def test_noise_that_got_past_the_voice_detector_gives_no_words(engine):
+    for piece in np.split(from_pcm(room_noise(20))[: 3 * 24_000], 3):
+        listener = engine.listen()
+        listener.add(piece)
+        assert listener.finish() == []
+
+
 def test_speech_with_no_pause_is_cut_to_fit_the_model_and_none_is_dropped():
     sound = from_pcm(np.tile(synthesise("and the lungs and the heart", RATE_HZ)[800:-1600], 60))
     detector = PauseDetector()
     stretches = detector.feed(sound) + detector.finish()
     cuts_s = [0, *(stretch.start_s for stretch in stretches if stretch.ends_phrase)]
-    assert max(np.diff(cuts_s)) < 25
+    assert max(np.diff(cuts_s)) < 19
     assert np.array_equal(np.concatenate([stretch.sound for stretch in stretches]), sound)
 
 

@@ -9,7 +9,7 @@ from protocols.speech import Vocabulary, Word
 
 STUDY = Vocabulary(
     templates={"normal": "Normal.", "Normal chest": "Findings: Clear lungs.\nImpression: Normal."},
-    replacements={"Swan Gans": "Swan-Ganz", "nad": "no acute disease", "um": ""},
+    replacements={"Swan Gans": "Swan-Ganz", "nad": "no acute disease", "basically": ""},
 )
 
 
@@ -49,6 +49,7 @@ def heard(text):
             "findings are stable . | impression , normal",
             "Findings are stable.\n\nIMPRESSION: Normal",
         ),
+        ("um , there is uh . | a mass", "There is a mass"),
         ("comparison is made", "Comparison is made"),
         ("one point five centimeters", "1.5 cm"),
         ("a 1.5cm mass at t seven and l-1", "A 1.5 cm mass at T7 and L1"),
@@ -60,7 +61,7 @@ def heard(text):
         ("one hundred and twenty millimeters", "120 mm"),
         ("two views show one nodule", "Two views show one nodule"),
         ("at this point two remain", "At this point two remain"),
-        ("a swan gans um catheter period nad", "A swan-ganz catheter. No acute disease"),
+        ("a swan gans basically catheter period nad", "A swan-ganz catheter. No acute disease"),
         ("insert normal chest .", "FINDINGS: Clear lungs.\n\nIMPRESSION: Normal."),
         ("normal chest", "Normal chest"),
         ("insert normal period a mass period scratch that", "Normal."),
