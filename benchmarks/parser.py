@@ -1,6 +1,7 @@
 """The parser's speed beside pymovements' detectors, on real gaze repeated to an hour's length.
 
 The peers are timed twice: from pixels, which is our parser's job, and on ready-made velocities.
+All take turns, and the least CPU time of nine rounds counts.
 """
 
 from __future__ import annotations
@@ -22,13 +23,10 @@ from protocols.gaze import ParserSettings
 RATE_HZ = 500
 
 
-def best_s(job: Callable[[], object], repeats: int = 5) -> float:
-    times_s = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        job()
-        times_s.append(time.perf_counter() - began)
-    return min(times_s)
+def cpu_s(job: Callable[[], object]) -> float:
+    began = time.process_time()
+    job()
+    return time.process_time() - began
 
 
 def main() -> None:
@@ -49,20 +47,22 @@ def main() -> None:
         return pos2vel(degrees(), RATE_HZ, "smooth")
 
     ready, short = velocities(), len(real)
-    ours = len(gaze) / best_s(lambda: parse(gaze, screen, RATE_HZ, ParserSettings()))
-    rates = {
-        "readingroom, from pixels": ours,
-        "I-VT, from pixels": len(gaze) / best_s(lambda: ivt(velocities(), minimum_duration=20)),
-        "I-VT, velocities ready": len(gaze) / best_s(lambda: ivt(ready, minimum_duration=20)),
-        "Engbert-Kliegl, from pixels": len(gaze) / best_s(lambda: microsaccades(velocities())),
-        "Engbert-Kliegl, velocities ready": len(gaze) / best_s(lambda: microsaccades(ready)),
-        "I-DT, from pixels (70 s)": short / best_s(lambda: idt(degrees(short)), 1),
+    jobs: dict[str, Callable[[], object]] = {
+        "readingroom, from pixels": lambda: parse(gaze, screen, RATE_HZ, ParserSettings()),
+        "I-VT, from pixels": lambda: ivt(velocities(), minimum_duration=20),
+        "I-VT, velocities ready": lambda: ivt(ready, minimum_duration=20),
+        "Engbert-Kliegl, from pixels": lambda: microsaccades(velocities()),
+        "Engbert-Kliegl, velocities ready": lambda: microsaccades(ready),
     }
+    rounds_s = [[cpu_s(job) for job in jobs.values()] for _ in range(9)]
+    rates = dict(zip(jobs, len(gaze) / np.min(rounds_s, axis=0), strict=True))
+    rates["I-DT, from pixels (70 s)"] = short / cpu_s(lambda: idt(degrees(short)))
+    ours = rates["readingroom, from pixels"]
     print(f"{'':34} M samples/s  ours is")
     for name, rate in rates.items():
         print(f"{name:34} {rate / 1e6:11.2f} {ours / rate:7.1f}×")
     parser, chunks = Parser(screen, RATE_HZ, ParserSettings()), np.split(gaze[:100_000], 50_000)
-    live_s = best_s(lambda: [parser.feed(chunk) for chunk in chunks], 1)
+    live_s = cpu_s(lambda: [parser.feed(chunk) for chunk in chunks])
     print(f"live, in chunks of 4 ms: {1e6 * live_s / len(chunks):.1f} µs a chunk")
 
 

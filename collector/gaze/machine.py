@@ -55,16 +55,17 @@ def _size(s: Record, shift_mm: Pair, deg: float, noises: float) -> Any:
 def _step_mm(s: Record, ring: Record, i: int, width: int) -> Pair:
     """From the mean of `width` samples up to i, to the mean of as many after it."""
     a, b, c = ring[(i - width) & s.mask], ring[i & s.mask], ring[(i + width) & s.mask]
+    share = 1 / width
     return (
-        (c.held_x - 2 * b.held_x + a.held_x) / width,
-        (c.held_y - 2 * b.held_y + a.held_y) / width,
+        (c.held_x - 2 * b.held_x + a.held_x) * share,
+        (c.held_y - 2 * b.held_y + a.held_y) * share,
     )
 
 
 @_inlined
 def _mean_mm(before: Record, last: Record) -> Pair:
-    seen = last.seen - before.seen
-    return (last.x - before.x) / seen, (last.y - before.y) / seen
+    share = 1 / (last.seen - before.seen)
+    return (last.x - before.x) * share, (last.y - before.y) * share
 
 
 @_inlined
@@ -73,12 +74,12 @@ def _speed_size(s: Record, ring: Record, i: int, deg_per_s: float, noises: float
     width = min(s.narrow, i - s.first + 1, s.newest - i)
     if width < 1:
         return 0.0
-    size = _size(s, _step_mm(s, ring, i, width), deg_per_s * s.narrow / s.rate_hz, noises)
+    size = _size(s, _step_mm(s, ring, i, width), deg_per_s * s.narrow_s, noises)
     if s.acceleration_deg_per_s2 < math.inf and s.first <= i - 2 * width:
         now, then = _step_mm(s, ring, i, width), _step_mm(s, ring, i - width, width)
-        limit_deg = s.acceleration_deg_per_s2 * (s.narrow / s.rate_hz) ** 2
+        limit_deg = s.acceleration_deg_per_s2 * s.narrow_s**2
         size = max(size, _size(s, (now[0] - then[0], now[1] - then[1]), limit_deg, 0.0))
-    return size * width / s.narrow
+    return size if width == s.narrow else size * width / s.narrow
 
 
 @_inlined
@@ -255,8 +256,9 @@ def _track_noise(s: Record, ring: Record) -> None:
         s.noise_x = s.noise_y = math.sqrt(x * x + y * y)
     s.noise_count += 1
     up = 1 + max(s.noise_gain, 3 / (s.noise_count + 3))
-    s.noise_x = max(_LEAST_NOISE_MM, s.noise_x * (up if abs(x) > s.noise_x else 1 / up))
-    s.noise_y = max(_LEAST_NOISE_MM, s.noise_y * (up if abs(y) > s.noise_y else 1 / up))
+    factors = 1 / up, up  # looked up, as a branch would be mispredicted half the time
+    s.noise_x = max(_LEAST_NOISE_MM, s.noise_x * factors[int(abs(x) > s.noise_x)])
+    s.noise_y = max(_LEAST_NOISE_MM, s.noise_y * factors[int(abs(y) > s.noise_y)])
 
 
 @_inlined
@@ -324,7 +326,7 @@ def advance(states: Record, ring: Record, gaze: Record, events: Record, ends: bo
         else:
             if math.isnan(s.loss_start_s):
                 s.loss_start_s = time_s
-            if s.newest - s.last_seen > s.dropout:
+            if s.mode != _UNSEEN and s.newest - s.last_seen > s.dropout:
                 _interrupt(s, ring, events)
 
         earliest = s.newest - s.ahead

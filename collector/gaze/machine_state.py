@@ -38,7 +38,7 @@ _STATE = np.dtype(
     [
         # Constants. The integers are the tuning's times, in samples.
         *_fields("f8", " ".join(Tuning._fields)),
-        *_fields("f8", "rate_hz longest_step_s noise_gain stated_distance_mm"),
+        *_fields("f8", "rate_hz narrow_s longest_step_s noise_gain stated_distance_mm"),
         *_fields("f8", "centre_x_px centre_y_px reach_x_px reach_y_px mm_per_px_x mm_per_px_y"),
         *_fields("i8", "mask ahead narrow wide settle dropout min_saccade"),
         # The stream. `first` begins the stretch since the last gap or long loss.
@@ -71,6 +71,7 @@ def new_machine(screen: ScreenGeometry, rate_hz: float, tuning: Tuning) -> tuple
     s.reach_x_px, s.reach_y_px = reach_px(screen)
     s.mm_per_px_x, s.mm_per_px_y = screen.mm_per_px
     s.narrow = max(1, round(tuning.speed_window_s * rate_hz))
+    s.narrow_s = s.narrow / rate_hz
     if s.narrow == 1:
         # Steps between single samples overstate the noise of the means that a jump compares.
         s.jump_noises *= 0.8

@@ -54,6 +54,11 @@ class Parser:
             np.stack([found[x], found[y]], axis=-1) / screen.mm_per_px + screen.rect_px.centre
             for x, y in (("x", "y"), ("end_x", "end_y"))
         )
+        moves = np.isfinite(found["end_x"])
+        amplitude_deg = np.full(len(found), np.nan)
+        amplitude_deg[moves] = screen.angle_between_deg(
+            from_px[moves], to_px[moves], found["distance_mm"][moves]
+        )
         columns = (
             _KINDS[found["kind"]],
             found["start_s"],
@@ -62,7 +67,7 @@ class Parser:
             *to_px.T,
             found["pupil_area"],
             found["distance_mm"],
-            screen.angle_between_deg(from_px, to_px, found["distance_mm"]),
+            amplitude_deg,
             found["peak_deg_per_s"],
         )
         rows = zip(*(column.tolist() for column in columns), strict=True)
