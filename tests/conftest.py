@@ -5,7 +5,7 @@ import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
-pytest_plugins = ["tests.support.display", "tests.support.sound_server"]
+pytest_plugins = ["tests.support.display", "tests.support.hosts", "tests.support.sound_server"]
 
 
 @pytest.fixture(scope="session")

@@ -50,9 +50,14 @@ def find_monitors() -> list[Monitor]:
     """Asked in another process, as Qt ends the one in which it cannot reach a display."""
     from collector.live.preflight import Monitor
 
-    asked = subprocess.run(
-        [sys.executable, "-m", __name__], capture_output=True, text=True, check=False
-    )
+    # At 150%, Qt's scaled sizes are rounded, and cannot be turned back into physical ones.
+    unscaled = {
+        "QT_ENABLE_HIGHDPI_SCALING": "0",
+        "QT_SCALE_FACTOR": "",
+        "QT_SCREEN_SCALE_FACTORS": "",
+    }
+    command = [sys.executable, "-m", __name__]
+    asked = subprocess.run(command, env=os.environ | unscaled, capture_output=True, text=True)
     if asked.returncode:
         cause = next((line for line in asked.stderr.splitlines() if "rror" in line), "")
         raise UserError(
