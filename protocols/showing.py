@@ -14,8 +14,9 @@ from protocols.chance import shuffled
 from protocols.errors import UserError
 from protocols.lesions import HOW_TO_WRITE
 from protocols.mistakes import quoted
+from protocols.questions import Question
 from protocols.sheets import column_key
-from protocols.steps import OVERLAY, RECOMMENDATION, Advice, BaseStep, Drawing, Reports
+from protocols.steps import OVERLAY, RECOMMENDATION, Advice, BaseStep, Drawing, Questions, Reports
 from protocols.study import Study
 from protocols.worklist import Trial
 
@@ -29,6 +30,8 @@ class Need(NamedTuple):
     holds: Literal["text", "report", "number", "picture", "lesions"]
     meaning: str
     may_be_empty: bool = False
+    scale: Question | None = None
+    """The question that a number answers."""
 
 
 class Shown(NamedTuple):
@@ -62,7 +65,9 @@ def needs(study: Study, conditions: tuple[str, ...] = ()) -> list[Need]:
     found: dict[str, Need] = {}
     for condition in conditions or study.assignment.conditions or ("",):
         wanted = [Need(study.layout.history_column, "text", "the clinical history", True)]
-        wanted += [need for step in study.steps if step.is_for(condition) for need in _needs(step)]
+        wanted += [
+            need for step in study.steps if step.is_for(condition) for need in _needs(step, study)
+        ]
         for need in wanted:
             if need.column:
                 column = _key(need.column, condition)
@@ -80,19 +85,28 @@ def shown_in(step: BaseStep, study: Study, trial: Trial, reader: str) -> list[Sh
     return []
 
 
+def asked_again(step: Advice, study: Study) -> tuple[Question, ...]:
+    first = next((other for other in study.steps if other.name == step.asks_again), None)
+    return first.questions if isinstance(first, Questions) else ()
+
+
 def _key(column: str, condition: str) -> str:
     return column_key(column.replace(CONDITION, condition))
 
 
-def _needs(step: BaseStep) -> Iterator[Need]:
+def _needs(step: BaseStep, study: Study) -> Iterator[Need]:
     if isinstance(step, Drawing):
         yield Need(step.truth_column, "lesions", HOW_TO_WRITE)
     elif isinstance(step, Reports):
         yield from (Need(column, "report", "the text of a report") for column in step.columns)
     elif isinstance(step, Advice):
         yield Need(step.text_column, "text", "the advice, as the reader is to see it")
-        yield Need(step.number_column, "number", "the advice as a number on the question's scale")
-        yield Need(step.overlay_column, "picture", "the path of a picture for the image", True)
+        scale = next(iter(asked_again(step, study)), None)
+        meaning = "the advice as a number on the first question's scale"
+        yield Need(step.number_column, "number", meaning, scale=scale)
+        yield Need(
+            step.overlay_column, "picture", "the path of a picture to lay on the image", True
+        )
         for panel in step.panels:
             name = quoted(panel.title or panel.name)
             yield Need(panel.text_column, "text", f"the text of the panel {name}")

@@ -11,6 +11,7 @@ from typing import Any
 from protocols.mistakes import quoted, suggest
 from protocols.readers import reader_id_problem
 from protocols.sheets import column_key
+from protocols.step_rules import step_mistakes
 from protocols.toml_file import Keys, Mistake
 
 Raw = dict[str, Any]
@@ -21,12 +22,14 @@ STEP_OF_LABEL_TYPE = {"ellipse": "ellipses", "text": "other_text"}
 RESERVED_LABELS = (
     *("id", "split", "eye_tracking_data_discarded", "image", "dicom_id", "subject_id"),
     *("image_size_x", "image_size_y", "xmin", "ymin", "xmax", "ymax", "certainty"),
+    "frame",
 )
 """Labels become columns beside these."""
 
 
 def study_mistakes(study: Raw) -> Iterator[Mistake]:
     yield from _step_mistakes(study)
+    yield from step_mistakes(study)
     yield from _label_mistakes(study)
     yield from _sampling_mistakes(_get(study, "sampling", dict))
     yield from _assignment_mistakes(_get(study, "assignment", dict))
@@ -70,9 +73,6 @@ def _step_mistakes(study: Raw) -> Iterator[Mistake]:
             # A second dictation, say, has had its own message.
             names = ["" if n in ONCE_A_CASE and kinds.count(n) > 1 else n for n in names]
             yield from _repeats((key,), names, 'Give each step its own name = "...".')
-    for at, kind in enumerate(_kinds(study, "opening")):
-        if kind in ONCE_A_CASE:
-            yield ("opening", at), f'"{kind}" needs a case. Move it to [[steps]].'
 
 
 def _label_mistakes(study: Raw) -> Iterator[Mistake]:

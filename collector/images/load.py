@@ -15,7 +15,7 @@ import PIL
 from collector.images.dicom import DicomFile, in_slice_order, is_dicom, to_codes
 from collector.images.image import Codes, Display, Image, build_pyramid
 from collector.images.limits import MAX_FILE_BYTES, MAX_FRAMES, check_size
-from collector.images.picture import check_picture, read_picture
+from collector.images.picture import check_picture, picture_size, read_picture
 from protocols.errors import UserError
 
 # pydicom logs the values that it dislikes, and any of them may name a patient.
@@ -44,6 +44,15 @@ def check_image(path: Path) -> None:
             file = files.pop()  # So that the pixels of a series do not pile up.
             with _reading(file.path):
                 file.check_pixels()
+
+
+def image_size(path: Path) -> tuple[int, int, int]:
+    """Width, height and frames. No DICOM pixels are decoded."""
+    with _reading(path):
+        if path.is_dir() or _is_dicom_file(path):
+            files = _open_dicom(path)
+            return (*files[0].size, sum(file.frame_count for file in files))
+        return (*picture_size(path), 1)
 
 
 def hash_image(path: Path) -> str:

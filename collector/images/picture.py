@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 import PIL.ImageOps
 
@@ -40,6 +41,14 @@ def check_picture(path: Path) -> None:
         else:
             picture.draft(None, (1, 1))  # A JPEG is read to its end, at an eighth of the size.
             picture.load()
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    with _open(path) as picture:
+        # The base class reads the header alone, where a PNG's own method decodes every pixel.
+        orientation = PIL.Image.Image.getexif(picture).get(PIL.ExifTags.Base.Orientation, 1)
+        turned = orientation > 4 and picture.format != "TIFF"  # which gives its size as shown
+        return (picture.height, picture.width) if turned else picture.size
 
 
 def _open(path: Path) -> PIL.Image.Image:

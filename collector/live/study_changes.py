@@ -58,10 +58,11 @@ def _meaning(study: Study) -> dict[str, Any]:
     """The settings that readings cannot be pooled across, by the name that users know."""
     meaning: dict[str, Any] = {
         "phase": study.phase,
+        "layout": study.layout.model_dump(),
         "labels": {label.name: label.type for label in study.labels},
         "certainties": list(study.certainties),
     }
-    for key in ("opening", "steps"):
+    for key in ("opening", "steps", "closing"):
         asked = [step for step in getattr(study, key) if not isinstance(step, Instructions)]
         meaning[key] = [step.name for step in asked]
         meaning[f"{key}:"] = {step.name: step.model_dump(mode="json") for step in asked}
@@ -70,7 +71,7 @@ def _meaning(study: Study) -> dict[str, Any]:
 
 
 def _noted(study: Study) -> dict[str, Any]:
-    steps = (*study.opening, *study.steps)
+    steps = (*study.opening, *study.steps, *study.closing)
     texts = [step.model_dump() for step in steps if isinstance(step, Instructions)]
     noted = study.model_dump(mode="json", include=set(NOTED_SETTINGS))
     return noted | {"instructions": {text["name"]: text for text in texts}}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from collector.live.image_checks import Progress, image_faults
 from collector.live.past_readings import past_readings
+from collector.live.step_checks import check_steps
 from collector.live.study_changes import check_changes
 from protocols.assignment import trials_for
 from protocols.checks import Check
@@ -38,6 +39,7 @@ def check_study(
     checks.append(_check_worklist(study, worklist))
     if cases:
         checks.append(_check_images(folder, study, worklist, cases, progress))
+    checks += check_steps(folder, study, worklist, cases)
     return checks if worklist.mistakes else checks + _check_sessions(folder, study, worklist)
 
 

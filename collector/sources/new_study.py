@@ -13,6 +13,9 @@ from collector.sources.mimic import is_mimic, list_mimic
 from protocols.errors import UserError
 from protocols.load import RIG_FILE, STUDY_FILE, path_from
 from protocols.presets import DEFAULT_PRESET, preset_text, template_text
+from protocols.sheets import column_key
+from protocols.showing import needs
+from protocols.study import Study
 from protocols.tables import read_table
 
 WORKLIST_FILE = "worklist.csv"
@@ -24,7 +27,7 @@ def init_study(folder: Path, images: Path, preset: str = DEFAULT_PRESET) -> List
     for name in (STUDY_FILE, WORKLIST_FILE):
         if os.path.lexists(folder / name):
             raise UserError(f"{folder / name} already exists, and is kept. Choose another folder.")
-    listing = _list_images(images)
+    listing = _with_needed_columns(_list_images(images), text)
     files = {
         WORKLIST_FILE: worklist_bytes(listing.rows),
         STUDY_FILE: _study_text(text, folder.resolve(), listing.root).encode(),
@@ -52,6 +55,19 @@ def _list_images(images: Path) -> Listing:
         found_none = f"{images}: no DICOM, PNG or JPEG image to read. Give the folder with them."
         raise UserError("\n".join([found_none, *listing.notes]))
     return listing
+
+
+def _with_needed_columns(listing: Listing, preset: str) -> Listing:
+    study = Study.model_validate(tomlkit.parse(preset).unwrap())
+    present = {column_key(column) for row in listing.rows for column in row}
+    added = [need for need in needs(study) if need.column not in present]
+    blanks = {need.column: "" for need in added}
+    notes = [
+        f"In {WORKLIST_FILE}, {'you may fill' if need.may_be_empty else 'fill'} in "
+        f"{need.column}: {need.meaning}."
+        for need in added
+    ]
+    return Listing(listing.root, [row | blanks for row in listing.rows], [*listing.notes, *notes])
 
 
 def _study_text(preset: str, folder: Path, image_root: Path) -> str:

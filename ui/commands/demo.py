@@ -9,15 +9,22 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from protocols.presets import DEFAULT_PRESET, preset_names
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--auto", action="store_true", help="let a scripted reader do it")
     parser.add_argument(
+        "--preset",
+        default=DEFAULT_PRESET,
+        metavar="NAME",
+        help=f"{', '.join(preset_names())} (default: {DEFAULT_PRESET})",
+    )
+    parser.add_argument(
         "--out",
         type=Path,
-        default=Path("readingroom-demo"),
         metavar="DIR",
-        help="where the study and its session go (default: readingroom-demo)",
+        help="where the study and its session go (default: readingroom-demo, or -demo-NAME)",
     )
 
 
@@ -29,7 +36,11 @@ def run(args: argparse.Namespace) -> None:
     from ui.qt.display import find_monitors, has_display, headless_if_needed
 
     scripted = args.auto or not has_display()
+    suffix = "" if args.preset == DEFAULT_PRESET else f"-{args.preset}"
+    out = args.out or Path(f"readingroom-demo{suffix}")
     with headless_if_needed() if scripted else contextlib.nullcontext():
-        reader, script = make_demo_study(args.out, find_monitors()[0], scripted)
-        if record_sitting(args.out, reader, script):
-            print(f"For REFLACX's tables: readingroom export reflacx {args.out} --out reflacx")
+        reader, script = make_demo_study(out, find_monitors()[0], scripted, args.preset)
+        if path := record_sitting(out, reader, script):
+            print(f"To watch it: readingroom replay {path}")
+            if args.preset.startswith("reflacx"):
+                print(f"For REFLACX's tables: readingroom export reflacx {out} --out reflacx")

@@ -7,8 +7,8 @@ from PyQt6.QtGui import QImage, QScreen
 from PyQt6.QtWidgets import QFrame, QGridLayout, QVBoxLayout, QWidget
 
 from protocols.load import picture_path
-from protocols.showing import Shown, shown_in
-from protocols.steps import OVERLAY, RECOMMENDATION, Advice, Questions
+from protocols.showing import Shown, asked_again, shown_in
+from protocols.steps import OVERLAY, RECOMMENDATION, Advice
 from protocols.view import AreaPanel
 from ui.qt import theme
 from ui.qt.form import Form, as_json
@@ -41,8 +41,7 @@ class AdviceScreen(Screen):
                 grid.setColumnStretch(column, 1)
                 grid.setRowStretch(row, 1)
         self.body.addLayout(grid, 1)
-        first = next((s for s in plan.study.steps if s.name == self.step.asks_again), None)
-        self.form = Form(first.questions if isinstance(first, Questions) else (), wide=True)
+        self.form = Form(asked_again(self.step, plan.study), wide=True)
         self.form.remind(reading.answers.get(self.step.asks_again))
         self.form.changed.connect(self.news.clear)
         self.named_areas |= self.form.named_areas
