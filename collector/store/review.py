@@ -34,14 +34,19 @@ class Review:
         self.undone: set[int] = set()
         """The numbers of the entries that no longer count."""
         self._in_force: dict[str, list[Change]] = {}
+        self._stamp: tuple[int, int] | None = None
         self.refresh()
 
     def refresh(self) -> bool:
         """Take in what other reviewers have added. Returns whether there was any."""
-        entries = _read(self.path) if self.path and self.path.exists() else []
-        is_new = len(entries) != len(self.entries)
-        self._adopt(entries)
-        return is_new
+        status = self.path.stat() if self.path and self.path.exists() else None
+        stamp = (status.st_size, status.st_mtime_ns) if status else None
+        if stamp == self._stamp:
+            return False
+        known = len(self.entries)
+        self._adopt(_read(self.path) if self.path and status else [])
+        self._stamp = stamp
+        return len(self.entries) != known
 
     def changes(self, reading_id: str, kind: type[C]) -> list[C]:
         """Those in force, oldest first."""

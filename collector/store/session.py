@@ -33,6 +33,8 @@ class Session:
                 ReadingInfo.model_validate_json(hdf5.read_text(group, "info"))
                 for group in file["readings"].values()
             ]
+        self.study_folder = path.resolve().parent.parent
+        """Where its study's files are, unless it was moved."""
         self.review = Review(review_path(path, self.info.id) if reviewed else None)
         self.image_root = image_root or path.parent / self.info.image_root
         self.readings = [Reading(self, info) for info in sorted(infos, key=lambda i: i.number)]
@@ -62,7 +64,7 @@ class Session:
         from protocols.load import load_study
 
         with contextlib.suppress(UserError, OSError):
-            today = load_study(self.path.resolve().parent.parent)
+            today = load_study(self.study_folder)
             if today.name == self.study.name:
                 return today.images_deidentified
         return self.study.images_deidentified

@@ -1,0 +1,111 @@
+"""See readings again and review them, or write them as a video.
+
+A video has a synthetic voice, and no image unless the images are declared de-identified.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
+
+from protocols.errors import UserError
+from ui.qt.replay.layers import LAYERS, USUAL_LAYERS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="SESSION", help="session files, or a study's folder")
+    add("--reading", metavar="ID", help="start at this reading; a video then holds only this one")
+    add("--image-root", type=Path, metavar="DIR", help="where the images are, if they have moved")
+    add("--reviewer", metavar="NAME", help="who signs changes (default: your login name)")
+    add(
+        "--show",
+        type=_layers,
+        default=USUAL_LAYERS,
+        metavar="LAYERS",
+        help=f"what to draw, with commas: {', '.join(LAYERS)}; or none (default: all but heatmap)",
+    )
+    add("--whole-image", action="store_true", help="the whole image, with the viewport outlined")
+    add("--video", type=Path, metavar="OUT.mp4", help="write a video, and open no window")
+    add(
+        "--voice",
+        choices=("synthetic", "reader", "none"),
+        default="synthetic",
+        help="the video's voice (default: synthetic). The reader's own can identify them",
+    )
+    add(
+        "--deidentified",
+        action="store_true",
+        help="declare that no pixel names a patient, so that the video may show the images",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    # What is left of a damaged session is copied here, voice and all.
+    with tempfile.TemporaryDirectory(prefix="readingroom-") as scratch:
+        return (_write_video if args.video else _open_window)(args, Path(scratch))
+
+
+def _layers(text: str) -> list[str]:
+    names = [name.strip().lower() for name in text.split(",") if name.strip()]
+    if unknown := [name for name in names if name not in (*LAYERS, "none")]:
+        raise argparse.ArgumentTypeError(f'"{unknown[0]}" is none of {", ".join(LAYERS)}')
+    return names
+
+
+def _tell(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _write_video(args: argparse.Namespace, scratch: Path) -> int:
+    if args.video.suffix.lower() != ".mp4":
+        raise UserError(f"{args.video}: a video is an MP4 file. Give a name that ends in .mp4.")
+    from protocols.mistakes import counted
+    from ui.qt.replay.sources import open_sources
+    from ui.qt.replay.video import VideoOptions, write_video
+
+    sources = open_sources(args.paths, args.image_root, scratch)
+    for problem in sources.problems:
+        _tell(problem)
+    readings = [sources.reading(args.reading)] if args.reading else sources.readings
+    options = VideoOptions(args.voice, args.deidentified, args.show, args.whole_image)
+    args.video.parent.mkdir(parents=True, exist_ok=True)
+    length_s = write_video(readings, args.video, options, _tell)
+    simulated = " The data are simulated." * any(r.session.simulated for r in readings)
+    print(
+        f"Wrote {counted(len(readings), 'reading')}, {length_s:.0f} s, to {args.video}.{simulated}"
+    )
+    return int(bool(sources.problems))
+
+
+def _open_window(args: argparse.Namespace, scratch: Path) -> int:
+    import getpass
+
+    from collector.images.ahead import ImageLoader
+    from ui.qt.display import has_display
+
+    # The decoder starts first and is given the image early, as it is what takes longest.
+    with contextlib.closing(ImageLoader(keep=6)) as loader:
+        from ui.qt.replay.sources import open_sources
+
+        sources = open_sources(args.paths, args.image_root, scratch)
+        for problem in sources.problems:
+            _tell(problem)
+        first = sources.reading(args.reading) if args.reading else sources.readings[0]
+        if not has_display():
+            raise UserError("There is no display for the window. Give --video OUT.mp4 for a video.")
+        for image in first.info.images:
+            loader.request(first.image_path(image.name))
+
+        from collector.store.reviewer import Reviewer
+        from ui.qt.replay.application import run_window
+        from ui.qt.replay.window import ReplayWindow
+
+        reviewer = Reviewer((args.reviewer or "").strip() or getpass.getuser())
+        run_window(
+            lambda: ReplayWindow(sources, first, loader, reviewer, args.show, args.whole_image)
+        )
+    return int(bool(sources.problems))

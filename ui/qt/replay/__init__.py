@@ -1,0 +1,1 @@
+"""Seeing a reading again: the replay and review window, and videos."""

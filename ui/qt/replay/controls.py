@@ -1,0 +1,67 @@
+"""Controls that each have a key, show it, and are listed with it in a menu."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtWidgets import QHBoxLayout, QLineEdit, QMainWindow, QToolButton, QWidget
+
+W = TypeVar("W", bound=QWidget)
+
+
+class Menu:
+    def __init__(self, window: QMainWindow, title: str) -> None:
+        self._window = window
+        bar = window.menuBar()
+        menu = bar.addMenu(title) if bar else None
+        assert menu is not None
+        self._menu = menu
+
+    def action(
+        self, name: str, key: str, do: Callable[[], object], checked: bool | None = None
+    ) -> QAction:
+        action = QAction(name, self._window)
+        action.setShortcut(QKeySequence(key))
+        action.setCheckable(checked is not None)
+        action.setChecked(bool(checked))
+        action.setAutoRepeat(False)
+        action.triggered.connect(lambda: do())
+        self._menu.addAction(action)
+        self._window.addAction(action)  # so that its key still works with the menus hidden
+        return action
+
+    def field(self, name: str, key: str, widget: W) -> W:
+        """The key moves the keyboard's focus there."""
+
+        def enter() -> None:
+            widget.setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+        self.action(name, key, enter)
+        widget.setAccessibleName(name)
+        if edit := widget if isinstance(widget, QLineEdit) else widget.findChild(QLineEdit):
+            edit.setAccessibleName(name)
+            edit.setPlaceholderText(f"{name} ({key})")
+        return widget
+
+
+def button(action: QAction, text: str | None = None) -> QToolButton:
+    key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    action.setIconText(text or f"{action.text()} ({key})")
+    action.setToolTip(f"{action.text()} ({key})")
+    made = QToolButton()
+    made.setDefaultAction(action)
+    made.setAccessibleName(action.text())
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return made
+
+
+def row(*widgets: QWidget, stretch: QWidget | None = None) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is stretch))
+    if stretch is None:
+        layout.addStretch()
+    return layout

@@ -1,0 +1,91 @@
+"""Where a second person corrects a transcript, hearing each span."""
+
+from __future__ import annotations
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QTextCursor
+from PyQt6.QtWidgets import QVBoxLayout, QWidget
+
+from collector.store.reading import Reading
+from collector.store.reviewer import Reviewer
+from protocols.speech import Word
+from ui.qt.replay.controls import Menu, button, row
+from ui.qt.replay.track import Track
+from ui.qt.transcript_editor import TranscriptEditor
+
+_AROUND_S = 0.6
+_LINES = 7
+
+
+class Correcting(QWidget):
+    act = pyqtSignal(Reading, object)
+    hear = pyqtSignal(float, float)
+
+    def __init__(self, menu: Menu, reviewer: Reviewer) -> None:
+        super().__init__()
+        self._reviewer = reviewer
+        self._reading: Reading | None = None
+        self._before = ""
+        self._chosen: list[Word] = []
+        self._collecting = False
+        self.editor = TranscriptEditor()
+        self.editor.setAccessibleName("Corrected transcript")
+        self.editor.setFixedHeight(_LINES * self.fontMetrics().height())
+        self.editor.word_chosen.connect(self._word_chosen)
+        self._actions = [
+            menu.action("Hear the word or selection", "F4", self._hear_selection),
+            menu.action("Save the correction", "Ctrl+S", self.save),
+            menu.action("Drop the correction", "Ctrl+D", self.end),
+        ]
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.editor)
+        column.addLayout(row(*map(button, self._actions)))
+        self.end()
+
+    def begin(self, track: Track) -> None:
+        if self._reading is None:
+            self._reading = track.reading
+            self.editor.show_words(track.words)
+            self._before = self.editor.toPlainText()
+            self._set_open(True)
+        self.editor.setFocus()
+
+    def save(self) -> None:
+        """Also on leaving the reading, as a saved correction can be undone and a lost one not."""
+        text = self.editor.toPlainText()
+        if self._reading and text != self._before:
+            self.act.emit(self._reading, lambda reading: self._reviewer.correct(reading, text))
+        self.end()
+
+    def end(self) -> None:
+        self._reading = None
+        self._set_open(False)
+
+    def _set_open(self, is_open: bool) -> None:
+        self.setVisible(is_open)
+        for action in self._actions:
+            action.setEnabled(is_open)
+
+    def _word_chosen(self, word: Word) -> None:
+        self._chosen.append(word)
+        if not self._collecting:
+            self._play_chosen()
+
+    def _hear_selection(self) -> None:
+        selection = self.editor.textCursor()
+        self._collecting = True
+        for position in range(selection.selectionStart(), selection.selectionEnd() + 1):
+            cursor = QTextCursor(selection)
+            cursor.setPosition(position)
+            self.editor.setTextCursor(cursor)
+            self.editor.choose_word()
+        self._collecting = False
+        self.editor.setTextCursor(selection)
+        self._play_chosen()
+
+    def _play_chosen(self) -> None:
+        if words := self._chosen:
+            start_s, end_s = min(w.start_s for w in words), max(w.end_s for w in words)
+            self.hear.emit(start_s - _AROUND_S, end_s + _AROUND_S)
+        self._chosen = []

@@ -1,0 +1,38 @@
+"""A reading's images as they are on the disk today, which may not be as the reader saw them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from collector.images.image import Image
+from protocols.errors import UserError
+from protocols.view import ImageRecord
+
+
+class Picture(NamedTuple):
+    image: Image | None = None
+    notice: str = ""
+    """Painted with it or in its place, so it names no path."""
+    problem: str = ""
+    """For the user, with the path and the way out."""
+
+
+def examined(record: ImageRecord, path: Path, load: Callable[[], Image]) -> Picture:
+    try:
+        image = load()
+    except UserError as error:
+        if path.exists():
+            return Picture(None, "The image cannot be read.", str(error))
+        problem = f"{path}: this image is missing. If the images have moved, give --image-root."
+        return Picture(None, "The image is missing.", problem)
+    size = image.width_px, image.height_px, image.frames
+    fits = size == (record.width_px, record.height_px, record.frames)
+    if fits and record.sha256 in ("", image.sha256):  # an import may know no hash
+        return Picture(image)
+    problem = (
+        f"{path}: this image has changed since it was read{', even in size' * (not fits)}. "
+        "Put back the original, or give --image-root."
+    )
+    return Picture(image if fits else None, "The image has changed since it was read.", problem)

@@ -1,0 +1,144 @@
+"""A reading from end to end: fixations, blinks, pupil, sound level and view changes."""
+
+from __future__ import annotations
+
+import numpy as np
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PyQt6.QtWidgets import QWidget
+
+from devices.audio.level import level_dbfs
+from protocols.geometry import Floats
+from protocols.streams import SOUND_RATE_HZ
+from ui.qt import theme
+from ui.qt.replay.track import Track
+
+LANES = {"Fixations": 1.0, "Blinks": 1.0, "Pupil": 1.7, "Sound": 1.7, "Views": 1.0, "": 1.0}
+"""Each with its height in lines of text. The last holds the seconds."""
+_QUIETEST_DBFS = -70.0
+_LEVEL_BLOCK = SOUND_RATE_HZ // 50
+_TICKS_S = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600)
+
+
+class Timeline(QWidget):
+    sought = pyqtSignal(float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._track: Track | None = None
+        self._length_s, self._time_s = 1.0, 0.0
+        self._lanes: QPixmap | None = None
+        self._line = self.fontMetrics().height()
+        self._left = self.fontMetrics().horizontalAdvance("Fixations  ")
+        self.setFixedHeight(round(self._line * sum(LANES.values())) + 1)
+        self.setAccessibleName("Timeline")
+
+    def show_track(self, track: Track, length_s: float) -> None:
+        self._track, self._length_s, self._lanes = track, max(length_s, 1e-3), None
+        self.update()
+
+    def show_time(self, time_s: float) -> None:
+        self._time_s = time_s
+        self.update()
+
+    def lane(self, name: str) -> QRectF:
+        above = sum(list(LANES.values())[: list(LANES).index(name)])
+        width = max(self.width() - self._left - 2, 1)
+        return QRectF(self._left, above * self._line + 1, width, LANES[name] * self._line - 2)
+
+    def x_of(self, time_s: float) -> float:
+        return self._left + time_s / self._length_s * self.lane("").width()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self._track is None:
+            return
+        ratio = self.devicePixelRatioF()
+        if self._lanes is None or self._lanes.size() != self.size() * ratio:
+            self._lanes = QPixmap(self.size() * ratio)
+            self._lanes.setDevicePixelRatio(ratio)
+            self._lanes.fill(QColor(theme.BACKGROUND))
+            with QPainter(self._lanes) as painter:
+                self._paint_lanes(painter, self._track)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._lanes)
+            painter.setPen(QPen(QColor(theme.YELLOW), 2))
+            x = self.x_of(self._time_s)
+            painter.drawLine(QLineF(x, 0, x, self.lane("").top()))
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event is None or self._track is None:
+            return
+        time_s = self._time_at(event)
+        fixation = self._track.fixation_at(time_s)
+        if fixation is not None and self.lane("Fixations").contains(event.position()):
+            time_s = self._track.starts_s[fixation]
+        self.sought.emit(time_s)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event is not None:
+            self.sought.emit(self._time_at(event))
+
+    def _time_at(self, event: QMouseEvent) -> float:
+        return (event.position().x() - self._left) / self.lane("").width() * self._length_s
+
+    def _paint_lanes(self, painter: QPainter, track: Track) -> None:
+        painter.setFont(self.font())
+        painter.setPen(QColor(theme.QUIET_TEXT))
+        for name in filter(None, LANES):
+            lane = self.lane(name)
+            painter.fillRect(lane, QColor(theme.SURFACE))
+            painter.drawText(
+                lane.adjusted(-self._left, -1, 0, 1), Qt.AlignmentFlag.AlignVCenter, name
+            )
+        self._paint_seconds(painter)
+        for name, spans_s, colour in (
+            ("Fixations", np.column_stack([track.starts_s, track.ends_s]), theme.ORANGE),
+            ("Blinks", track.losses_s[track.is_blink], theme.BLUE),
+            ("Blinks", track.losses_s[~track.is_blink], theme.VERMILION),
+            ("Views", np.column_stack([track.views_s, track.views_s]), theme.GREEN),
+        ):
+            lane = self.lane(name)
+            for start_s, end_s in spans_s[spans_s[:, 1] >= 0].tolist():
+                x = self.x_of(max(start_s, 0))
+                width = max(self.x_of(end_s) - x - 1, 1)
+                painter.fillRect(
+                    QRectF(x, lane.top() + 2, width, lane.height() - 4), QColor(colour)
+                )
+        seen = np.isfinite(track.pupil)
+        if seen.any():
+            low, high = np.percentile(track.pupil[seen], (1, 99))
+            height = 0.5 + (track.pupil[seen] - (low + high) / 2) / max(1.2 * (high - low), 0.1)
+            self._paint_curve(painter, "Pupil", track.pupil_s[seen], height, theme.PURPLE)
+        if track.voice:
+            sound, clock = track.voice
+            size = max(_LEVEL_BLOCK, len(sound) // self.width())
+            firsts = np.arange(0, len(sound), size)
+            levels = np.array([level_dbfs(sound[first : first + size]) for first in firsts])
+            at_s = np.array([clock.timestamp_of(first / SOUND_RATE_HZ) for first in firsts])
+            self._paint_curve(painter, "Sound", at_s, 1 - levels / _QUIETEST_DBFS, theme.TEXT)
+
+    def _paint_curve(
+        self, painter: QPainter, name: str, at_s: Floats, heights: Floats, colour: str
+    ) -> None:
+        """The mean in each column of pixels. Heights run from 0 to 1."""
+        lane, within = self.lane(name), (at_s >= 0) & (at_s <= self._length_s)
+        columns = (at_s[within] / self._length_s * lane.width()).astype(int)
+        counts, sums = np.bincount(columns), np.bincount(columns, heights[within])
+        filled = np.flatnonzero(counts)
+        ys = lane.bottom() - np.clip(sums[filled] / counts[filled], 0, 1) * lane.height()
+        painter.setPen(QPen(QColor(colour), 1))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        # Where the steps are far longer than usual, there was no signal.
+        steps = np.diff(filled)
+        for at in np.flatnonzero(steps <= 4 * np.median(steps)) if len(steps) else ():
+            (x0, x1), (y0, y1) = lane.left() + filled[at : at + 2], ys[at : at + 2]
+            painter.drawLine(QLineF(x0, y0, x1, y1))
+
+    def _paint_seconds(self, painter: QPainter) -> None:
+        lane = self.lane("")
+        least_s = self._length_s * 4 * self._line / lane.width()
+        step_s = next((tick for tick in _TICKS_S if tick >= least_s), least_s)
+        for time_s in np.arange(0, self._length_s - least_s / 2, step_s).tolist():
+            x = self.x_of(time_s)
+            painter.drawLine(QLineF(x, lane.top(), x, lane.bottom()))
+            painter.drawText(QPointF(x + 3, lane.bottom() - 2), f"{time_s:g} s")

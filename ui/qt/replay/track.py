@@ -1,0 +1,201 @@
+"""All that is replayed of one reading, loaded once, and looked up by time."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PyQt6.QtGui import QImage
+
+from collector.store.hdf5 import Records
+from collector.store.reading import Reading
+from collector.store.schema import CORNERS, RESOLUTION
+from collector.store.sound_clock import SoundClock
+from collector.store.views import TimedView, timed_views
+from protocols.errors import UserError
+from protocols.geometry import Floats, Points, Rect
+from protocols.load import picture_path
+from protocols.samples import Sound
+from protocols.speech import Word
+from protocols.steps import OVERLAY, Advice
+from protocols.view import ImagePanel, View
+from ui.qt.canvas.shape import Shape
+from ui.qt.picture import load_picture
+
+T = TypeVar("T")
+
+_LAST_VIEW_S = 1.0
+
+
+class Columns:
+    """A table that may be absent, or lack columns, as an imported one may."""
+
+    def __init__(self, records: Records | None) -> None:
+        self._records = np.zeros(0, []) if records is None else records
+        self.names: tuple[str, ...] = self._records.dtype.names or ()
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def get(self, name: str, default: object = np.nan) -> NDArray[Any]:
+        if name in self.names:
+            return np.ascontiguousarray(self._records[name])
+        return np.full(len(self), default)
+
+    def points(self, *names: str) -> Points:
+        return np.stack([self.get(name) for name in names], axis=-1, dtype=np.float64)
+
+    def rects(self, *names: str) -> list[Rect]:
+        return [Rect(*corners) for corners in self.points(*names).tolist()]
+
+
+class Places:
+    """Where gaze lay, on the screen and in an image."""
+
+    def __init__(self, table: Columns, main_image: str) -> None:
+        self.screen_px = table.points("x_px", "y_px")
+        self.image_px = table.points("x_position", "y_position")
+        self.frame = table.get("frame", 0)
+        image = table.get("image", b"")
+        self.image = np.where(image == b"", main_image.encode(), image)
+        self.on_image = (table.get("panel", b"") == image) | np.isnan(self.screen_px[:, 0])
+
+
+class Track:
+    """What cannot be read is left out, and said in `problems`."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.records = {record.name: record for record in reading.info.images}
+        self.screen = reading.session.info.screen
+        self.problems: list[str] = []
+        main = next(iter(self.records), "")
+        gaze, self.fixation_table, losses = map(self._table, ("gaze", "fixations", "blinks"))
+
+        self.gaze_s: Floats = gaze.get("timestamp_sample")
+        self.gaze = Places(gaze, main)
+        self.starts_s: Floats = self.fixation_table.get("timestamp_start_fixation")
+        self.ends_s: Floats = self.fixation_table.get("timestamp_end_fixation")
+        self.fixations = Places(self.fixation_table, main)
+        self.image_px_per_deg = self.fixation_table.points(*RESOLUTION)
+        self.losses_s = losses.points("timestamp_start", "timestamp_end")
+        self.is_blink = losses.get("kind", b"blink") == b"blink"
+        self.pupil_s = self.gaze_s if len(gaze) else (self.starts_s + self.ends_s) / 2
+        self.pupil: Floats = (gaze or self.fixation_table).get("pupil_area_normalized")
+
+        self.words: list[Word] = self._part("timestamps_transcription", lambda: reading.words) or []
+        self._spoken = [n for n, word in enumerate(self.words) if word.end_s > word.start_s]
+        self.word_starts_s = np.array([self.words[n].start_s for n in self._spoken])
+        self.ellipses = _ellipses(self._table("anomaly_location_ellipses"), main)
+        for kind in ("mark", "outline"):
+            for image, shape in _drawn(self._table(f"{kind}s"), kind):
+                self.ellipses.setdefault(image, []).append(shape)
+        self.advice_overlays = self._advice_overlays()
+        """By the name of the step: the picture that lay over the main image, and its opacity."""
+        boxes = self._table("chest_bounding_box").rects(*CORNERS)
+        self.boxes = {main: [Shape(rect, "box") for rect in boxes]}
+
+        views = self._part("views", lambda: reading.records("views"))
+        self._views = views if views is not None and len(views) else None
+        self.view_table = Columns(self._views)
+        self._view_rows = np.unique(self.view_table.get("view"), return_index=True)[1]
+        self.views_s: Floats = self.view_table.get("timestamp")[self._view_rows]
+
+    def length_s(self, later_steps: bool = False) -> float:
+        """While gaze was tracked, or also through the steps that followed."""
+        later_s = self.views_s.max(initial=0) + _LAST_VIEW_S if later_steps else 0.0
+        return max(self.reading.info.duration_s, float(later_s))
+
+    def view_number(self, time_s: float) -> int:
+        return max(int(np.searchsorted(self.views_s, time_s, side="right")) - 1, 0)
+
+    def view(self, number: int) -> TimedView:
+        if self._views is None:
+            return TimedView(0, "", View())
+        rows = np.append(self._view_rows, len(self._views))
+        return timed_views(self._views[rows[number] : rows[number + 1]])[0]
+
+    def nearest_panel(self, name: str, view_number: int) -> ImagePanel | None:
+        """An image as it was last shown up to a view, or else as it was first shown."""
+        table = self.view_table
+        shows = (table.get("panel", b"") == name.encode()) & (table.get("kind", b"") == b"image")
+        numbers = np.searchsorted(self._view_rows, np.flatnonzero(shows), side="right") - 1
+        if not len(numbers):
+            return None
+        number = numbers[max(int(np.searchsorted(numbers, view_number, side="right")) - 1, 0)]
+        return next(panel for panel in self.view(number).view.images if panel.name == name)
+
+    def fixations_ended(self, time_s: float) -> int:
+        return int(np.searchsorted(self.ends_s, time_s, side="right"))
+
+    def fixation_at(self, time_s: float) -> int | None:
+        index = self.fixations_ended(time_s)
+        return index if index < len(self.starts_s) and self.starts_s[index] <= time_s else None
+
+    def word_at(self, time_s: float) -> int | None:
+        begun = int(np.searchsorted(self.word_starts_s, time_s, side="right"))
+        if begun and time_s < self.words[self._spoken[begun - 1]].end_s:
+            return self._spoken[begun - 1]
+        return None
+
+    @functools.cached_property
+    def voice(self) -> tuple[Sound, SoundClock] | None:
+        found = self._part("audio", lambda: (self.reading.audio, SoundClock.of(self.reading)))
+        return found if found and len(found[0]) else None
+
+    def _advice_overlays(self) -> dict[str, tuple[QImage, float]]:
+        session, shown = self.reading.session, self._table("shown")
+        steps = {step.name: step for step in session.study.steps if isinstance(step, Advice)}
+        overlays = {}
+        for row in np.flatnonzero(shown.get("item", b"") == OVERLAY.encode()):
+            if (step := steps.get(shown.get("step")[row].decode())) is None:
+                continue
+            path = picture_path(session.study_folder, shown.get("picture")[row].decode())
+            try:
+                picture = load_picture(path)
+            except UserError as error:
+                self.problems.append(str(error))
+                continue
+            premultiplied = picture.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+            overlays[step.name] = premultiplied, step.overlay_opacity
+        return overlays
+
+    def _table(self, name: str) -> Columns:
+        return Columns(self._part(name, lambda: self.reading.records(name)))
+
+    def _part(self, name: str, read: Callable[[], T]) -> T | None:
+        try:
+            with self.reading.session.file.open(f"{self.reading.id}'s {name}"):
+                return read() if self.reading.has(name) else None
+        except UserError as error:
+            self.problems.append(str(error))
+            return None
+
+
+def _ellipses(table: Columns, main_image: str) -> dict[str, list[Shape]]:
+    labels = {name: column for name in table.names if (column := table.get(name)).dtype == bool}
+    images, frames = table.get("image", b""), table.get("frame", 0)
+    shapes: dict[str, list[Shape]] = {}
+    for row, rect in enumerate(table.rects(*CORNERS)):
+        names = ", ".join(name for name, chosen in labels.items() if chosen[row])
+        caption = f"{names} ({table.get('certainty', 0)[row]})"
+        shape = Shape(rect, frame=int(frames[row]), caption=caption)
+        shapes.setdefault(images[row].decode() or main_image, []).append(shape)
+    return shapes
+
+
+def _drawn(table: Columns, kind: str) -> Iterator[tuple[str, Shape]]:
+    """Marks or outlines, each with the name of its image. An outline has a row for each point."""
+    points_px = table.points("x_position", "y_position").tolist()
+    owners = list(zip(table.get("step"), table.get(kind), strict=True))
+    for _, group in itertools.groupby(range(len(table)), owners.__getitem__):
+        rows = list(group)
+        image, frame, rating = (table.get(name)[rows[0]] for name in ("image", "frame", "rating"))
+        shape = Shape.outline([tuple(points_px[row]) for row in rows], int(frame))
+        shape = replace(shape, kind="point") if kind == "mark" else shape
+        yield image.decode(), replace(shape, caption=str(rating or ""))
