@@ -1,13 +1,15 @@
 """Dictation beside faster-whisper's defaults, with the same model.
 
-python -m benchmarks.speech [words] [delay] [times] [noise] [--files N] [--no-peer]
+python -m benchmarks.speech [words] [times] [noise] [--files N] [--no-peer]
 """
 
 import argparse
 import csv
 import multiprocessing
+import os
 import runpy
 import time
+from functools import partial
 from pathlib import Path
 
 import jiwer
@@ -53,23 +55,8 @@ def recall(score, is_wanted):
     return f"{np.mean(hits):.1%} of {len(hits)}"
 
 
-def words(recognise, count):
-    normalised = runpy.run_path(str(SHARED / "tools" / "score_words.py"))["normalised"]
-    spoken, heard, sound_s, start_s = [], [], 0, time.process_time()
-    for path, sound in dictations(count):
-        spoken.append(normalised(path.with_suffix(".txt").read_text(encoding="utf-8")))
-        heard.append(normalised(" ".join(word.text for word in recognise(sound))))
-        sound_s += len(sound) / RATE_HZ
-    score = jiwer.process_words(spoken, heard)
-    return {
-        "word errors": f"{score.wer:.1%}",
-        "terms": recall(score, lambda word: len(word) >= 7 or word in radiology_pronunciations()),
-        "sides, negations": recall(score, lambda word: word in SIDES | NEGATIONS),
-        "CPU s per s of sound": f"{(time.process_time() - start_s) / sound_s:.2f}",
-    }
-
-
 def keep_half_a_core_busy():
+    """Stands in for the tracker, the viewer and the recorder."""
     while True:
         until_s = time.perf_counter() + 0.005
         while time.perf_counter() < until_s:
@@ -77,43 +64,54 @@ def keep_half_a_core_busy():
         time.sleep(0.005)
 
 
-def sentence_ends_s(path):
+def dictate_live(engine, path, sound):
+    """The words, and the delay after each sentence. The clock skips the waits for more sound."""
     with path.with_suffix(".sentences.csv").open(newline="") as table:
-        return [float(row["end_s"]) for row in csv.DictReader(table)]
-
-
-def our_delays_s(engine, count):
-    """From each sentence's end to its words. The clock skips the time spent waiting for sound."""
-    for path, sound in dictations(count):
-        dictation, clock_s, ends_s = Dictation(engine, RATE_HZ), 0.0, sentence_ends_s(path)
-        for start in range(0, len(sound), CHUNK):
-            began_s = time.perf_counter()
-            report = dictation.feed(sound[start : start + CHUNK])
-            fed_s = (start + CHUNK) / RATE_HZ
-            clock_s = max(clock_s, fed_s) + time.perf_counter() - began_s
-            # A spoken "period" leaves no word, so a sentence's last word may end a second early.
-            while report and ends_s and ends_s[0] < min(fed_s, report[-1].end_s + 1.2):
-                yield clock_s - ends_s.pop(0)
+        ends_s = [float(row["end_s"]) for row in csv.DictReader(table)]
+    dictation, clock_s, delays_s = Dictation(engine, RATE_HZ), 0.0, []
+    for start in range(0, len(sound), CHUNK):
         began_s = time.perf_counter()
-        dictation.finish()
-        yield from (clock_s + time.perf_counter() - began_s - end_s for end_s in ends_s)
+        changed = dictation.feed(sound[start : start + CHUNK])
+        fed_s = (start + CHUNK) / RATE_HZ
+        clock_s = max(clock_s, fed_s) + time.perf_counter() - began_s
+        # A spoken "period" leaves no word, so a sentence's last word may end a second early.
+        while changed and ends_s and ends_s[0] < min(fed_s, changed[-1].end_s + 1.2):
+            delays_s.append(clock_s - ends_s.pop(0))
+    began_s = time.perf_counter()
+    words = dictation.finish()
+    clock_s += time.perf_counter() - began_s
+    return words, delays_s + [clock_s - end_s for end_s in ends_s]
 
 
-def peer_delays_s(peer, count):
-    """It starts on the whole recording the moment that the last word ends."""
-    for path, sound in dictations(count):
-        began_s = time.perf_counter()
-        peer_words(peer, sound[: round(sentence_ends_s(path)[-1] * RATE_HZ)])
-        yield time.perf_counter() - began_s
+def dictate_to_peer(peer, path, sound):
+    """It is given the whole recording the moment that the last word ends."""
+    began_s = time.perf_counter()
+    return peer_words(peer, sound), [time.perf_counter() - began_s]
 
 
-def delay(delays_s):
+def under_load(dictate, recordings):
     load = multiprocessing.Process(target=keep_half_a_core_busy, daemon=True)
     load.start()
-    measured = list(delays_s)
+    results = [(path, *dictate(path, sound)) for path, sound in recordings]
     load.terminate()
-    median, p95 = np.percentile(measured, [50, 95])
-    return {"delay s, median / p95": f"{median:.2f} / {p95:.2f} (n={len(measured)})"}
+    return results
+
+
+def scores(results):
+    paths, reports, delays_s = zip(*results, strict=True)
+    normalised = runpy.run_path(str(SHARED / "tools" / "score_words.py"))["normalised"]
+    score = jiwer.process_words(
+        [normalised(path.with_suffix(".txt").read_text(encoding="utf-8")) for path in paths],
+        [normalised(" ".join(word.text for word in report)) for report in reports],
+    )
+    delays_s = np.concatenate(delays_s)
+    median_s, p95_s = np.percentile(delays_s, [50, 95])
+    return {
+        "word errors": f"{score.wer:.1%}",
+        "terms": recall(score, lambda word: len(word) >= 7 or word in radiology_pronunciations()),
+        "sides, negations": recall(score, lambda word: word in SIDES | NEGATIONS),
+        "delay s, median / p95": f"{median_s:.2f} / {p95_s:.2f} (n={len(delays_s)})",
+    }
 
 
 def times(errors_of, count):
@@ -121,12 +119,10 @@ def times(errors_of, count):
     return "{:.0f} / {:.0f} (n={})".format(*timed_speech.median_and_p90(errors), len(errors))
 
 
-def measure(parts, count, recognise, recognise_timed, delays_s):
+def measure(parts, count, recognise, recognise_timed, dictate):
     rows = {}
     if "words" in parts:
-        rows |= words(recognise, count)
-    if "delay" in parts:
-        rows |= delay(delays_s)
+        rows |= scores(under_load(dictate, dictations(count)))
     if "times" in parts:
         rows["start ms, median / p90"] = times(
             lambda sound, marks: timed_speech.start_errors_ms(recognise_timed(sound), marks), count
@@ -139,7 +135,7 @@ def measure(parts, count, recognise, recognise_timed, delays_s):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["words", "delay", "times", "noise"])
+    parser.add_argument("parts", nargs="*", default=["words", "times", "noise"])
     parser.add_argument("--files", type=int, help="use only the first N recordings")
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
@@ -149,7 +145,7 @@ def main():
     def recognise(sound):
         return transcribe(engine, sound, RATE_HZ)
 
-    ours = measure(args.parts, args.files, recognise, recognise, our_delays_s(engine, args.files))
+    ours = measure(args.parts, args.files, recognise, recognise, partial(dictate_live, engine))
     if "times" in args.parts:
         ours["  corrected words"] = times(timed_speech.corrected_errors_ms, args.files)
         ours["  beside a deletion"] = times(
@@ -157,13 +153,13 @@ def main():
         )
     theirs = {}
     if not args.no_peer:
-        peer = WhisperModel(str(folder))
+        peer = WhisperModel(str(folder), cpu_threads=os.cpu_count())
         theirs = measure(
             args.parts,
             args.files,
             lambda sound: peer_words(peer, sound),
             lambda sound: peer_words(peer, sound, word_timestamps=True),
-            peer_delays_s(peer, args.files),
+            partial(dictate_to_peer, peer),
         )
     print(f"{'':28}{'readingroom':24}faster-whisper")
     for name, value in ours.items():

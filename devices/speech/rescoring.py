@@ -27,7 +27,8 @@ Texts = tuple[str, ...]
 _LANGUAGE_WEIGHT = 0.5
 _WORD_CREDIT = 2.0  # offsets what any word costs, or short sentences would always win
 _LONGEST_RUN = 4
-_NO_WORD_CONFIDENCE = 0.3
+_STRANGE = 0.4  # the most confidence that a word outside the vocabulary has
+_KINDRED = 0.5  # the distance between two sounds that are easily confused
 _PERIOD_REACH = 2.5
 _MENDED = 0.8  # the most confidence that a mended word has
 _ALIKE = ("P B", "T D", "K G", "F V TH", "S Z", "SH ZH CH JH", "M N NG", "DH D TH", "L W R ER")
@@ -98,8 +99,7 @@ class Rescorer:
         ]
 
     def _most_confidence(self, text: str) -> float:
-        is_word = self._language.knows(text) or all(part in english() for part in text.split("-"))
-        return 1.0 if is_word else _NO_WORD_CONFIDENCE
+        return 1.0 if self._language.knows(text) else _STRANGE
 
     def _mended(self, guess: Guess) -> _Path:
         words = guess.words
@@ -178,9 +178,11 @@ def _has_digit(text: str) -> bool:
 
 
 def _keeps_meaning(run: Texts, texts: Texts, distance: float) -> bool:
-    """What is usual in reports is no reason to drop a side or a "no", or to turn a word round."""
+    """What is usual in reports is no reason to add or drop a side or a "no", or reverse a word."""
     lost = [text for text in run if is_critical(text) and text not in texts]
     if lost and (distance > 1 or (len(run) <= len(texts) and distance > 0)):
+        return False
+    if distance > _KINDRED and any(is_critical(text) and text not in run for text in texts):
         return False
     stems = [
         {text.removeprefix(prefix) for text in side for prefix in ("", *_OPPOSITE_PREFIXES)}
@@ -208,7 +210,7 @@ def _swap_cost(first: str, second: str) -> float:
         return 0.0
     if {first, second} <= set(VOWELS.split()):
         return 0.3 if {first, second} & _FAINT else 0.5
-    return 0.5 if any({first, second} <= set(group.split()) for group in _ALIKE) else 1.0
+    return _KINDRED if any({first, second} <= set(group.split()) for group in _ALIKE) else 1.0
 
 
 def _distance(first: Phones, second: Phones) -> float:

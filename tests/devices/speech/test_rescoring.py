@@ -41,6 +41,7 @@ def test_words_that_only_sound_right_are_mended(rescorer, heard, meant):
         "the lungs are unclear",
         "the heart is abnormal in size",
         "no known pneumothorax",
+        "displaced by a shaft width",
         "a fifteen mm nodule",
         "the patient fell off a ladder at home",
         "gas tracks through the soft tissues",
