@@ -1,9 +1,14 @@
-"""The pause after each case: how well it was tracked, and the choice to go on or stop."""
+"""The pause after each case: how well it was tracked, what would help, and what to do next."""
 
 from __future__ import annotations
 
+import time
+
+from collector.live.calibration.steps import CHOSEN_BREAK
+from devices.lsl.config import now_s
+from protocols.gaze import GazeQuality
 from ui.qt.screens.base import Screen
-from ui.qt.widgets import button
+from ui.qt.widgets import button, text_label
 
 _VERDICTS = {
     "warn": "Your eyes were hard to follow in this case.",
@@ -13,6 +18,7 @@ _UNFINISHED = {
     "interrupted": "The last case was interrupted, and will be shown again.",
     "redo": "The last case will be shown again.",
 }
+_ADVISE_EVERY_S = 0.3
 
 
 class BetweenScreen(Screen):
@@ -20,6 +26,11 @@ class BetweenScreen(Screen):
         flow, total = self.sitting.flow, self.sitting.plan.trial_count
         assert flow.last_reading
         self._outcome = flow.last_reading.outcome or ""
+        self._advised_s = 0.0
+        self.advice = text_label(scale=1.15)
+        # The buttons must not move under the pointer as advice comes and goes.
+        self.advice.setFixedHeight(3 * self.advice.fontMetrics().lineSpacing())
+        self.body.addWidget(self.advice)
         if flow.trial is None:
             self.heading.setText("That was the last case. Thank you.")
             self.next_button.set_label("Finish")
@@ -29,20 +40,40 @@ class BetweenScreen(Screen):
                 _UNFINISHED.get(self._outcome, f"Case {position} of {total} is done")
             )
             self.next_button.set_label("Next case")
-            self.add_button("stop", button("Stop for now", self.sitting.end, "Ctrl+Q"))
+            self.add_button("stop", button("Stop for now", self.stop_for_now, "Ctrl+Q"))
+            self.add_button("break", button("Take a break", self._take_break, "B"))
+            if self.sitting.upkeep.applies:
+                self.add_button("calibrate", button("Calibrate", self._calibrate, "C"))
         self.refresh()
 
     def refresh(self) -> None:
-        judged = self.sitting.quality
-        if self._outcome == "finished" and judged and judged.done() and not judged.exception():
-            quality = judged.result()
-            if quality.verdict != "pass":
-                self.news.setText(" ".join([_VERDICTS[quality.verdict], *quality.reasons]))
+        quality = self.sitting.last_quality()
+        if quality and quality.verdict != "pass":
+            self.news.setText(" ".join([_VERDICTS[quality.verdict], *quality.reasons]))
+        if time.monotonic() - self._advised_s >= _ADVISE_EVERY_S:
+            self._advised_s = time.monotonic()
+            self.advice.setText("\n".join(self._advice(quality)))
 
     def objection(self) -> str:
         judged = self.sitting.quality
         pending = judged and not judged.done() and "parser" not in self.sitting.troubles
         return "Checking the last case. Try again in a moment." if pending else ""
+
+    def _advice(self, quality: GazeQuality | None) -> list[str]:
+        upkeep = self.sitting.upkeep
+        tracker = upkeep.station.tracker
+        if self.sitting.flow.trial is None or not tracker.follows_targets:
+            return []
+        eyes = upkeep.calibration.eyes if upkeep.calibration else tracker.eyes
+        return upkeep.station.advice(eyes, quality)[:2]
+
+    def _take_break(self) -> None:
+        self.sitting.flow.interpose([CHOSEN_BREAK], now_s())
+        self.moved.emit()
+
+    def _calibrate(self) -> None:
+        self.sitting.do_recalibrate()
+        self.press_next()
 
 
 SCREEN = BetweenScreen
