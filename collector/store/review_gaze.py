@@ -70,9 +70,8 @@ def _from_stream(reading: Reading) -> tuple[Gaze, float] | None:
 def _from_table(reading: Reading) -> tuple[Gaze, float]:
     """An imported session may have samples only inside its readings."""
     info = reading.recorded_info
-    table = reading.recorded_records("gaze")
-    rate_hz = measure_rate_hz(table["timestamp_sample"])
-    if math.isnan(rate_hz):
+    table = reading.recorded_records("gaze") if reading.has("gaze") else None
+    if table is None or math.isnan(rate_hz := measure_rate_hz(table["timestamp_sample"])):
         raise UserError(f"{reading.id} has no gaze samples, so it cannot be parsed again or moved.")
     gaze = np.empty(len(table), GAZE)
     gaze["time_s"] = table["timestamp_sample"] + info.zero_s

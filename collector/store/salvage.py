@@ -104,4 +104,4 @@ def _copy_reading(source: h5py.Group, readings: h5py.Group) -> None:
     hdf5.write_text(group, "info", info.model_dump_json())
     for name in set(source) - {"info"}:
         with contextlib.suppress(*_DAMAGE):
-            source.copy(name, group)
+            source.copy(name, group, name)

@@ -1,13 +1,21 @@
 """Simulated sessions with something to replay and to review."""
 
-import numpy as np
+import functools
 
+import numpy as np
+from PyQt6.QtGui import QColor, QImage, QPainter
+
+from collector.images.load import load_image
+from collector.store.writer import ReadingData, new_session
 from protocols import events as ev
 from protocols.calibration import Drift
 from protocols.speech import Word
 from protocols.streams import SOUND_RATE_HZ
 from tests.support.journals import JournalBuilder
 from tests.support.studies import make_study
+from ui.qt.replay.pictures import examined
+from ui.qt.replay.scene import Scene
+from ui.qt.replay.track import Track
 
 LOOKS = [(0.6, 700, 300), (0.6, 1200, 350), (0.2, np.nan, np.nan), (0.8, 900, 800), (0.8, 600, 700)]
 TONE_HZ, TONE_S = 440, (1.0, 2.0)
@@ -55,3 +63,42 @@ def add_sitting(folder, reader="r1", first_serial=0, cases=(0, 1), looks=LOOKS):
 
 def simulated_session(folder, cases=(0, 1), **study):
     return add_sitting(make_study(folder, max(cases) + 1, study=study), cases=cases)
+
+
+def picture_at(reading, time_s, layers=(), whole=False, size_px=(1920, 1080)):
+    """The replayed frame, as rows of red, green and blue."""
+    scene = Scene(Track(reading), layers, whole)
+    for record in reading.info.images:
+        path = reading.image_path(record.name)
+        scene.pictures[record.name] = examined(record, path, functools.partial(load_image, path))
+    return painted(scene, time_s, size_px)
+
+
+def painted(scene, time_s, size_px=(1920, 1080)):
+    picture = QImage(*size_px, QImage.Format.Format_RGB32)
+    with QPainter(picture) as painter:
+        scene.paint(painter, *size_px, time_s)
+    return pixels_of(picture)
+
+
+def pixels_of(picture):
+    picture = picture.convertToFormat(QImage.Format.Format_RGBX8888)
+    data = picture.constBits().asstring(picture.sizeInBytes())
+    return np.frombuffer(data, np.uint8).reshape(picture.height(), picture.width(), 4)[..., :3]
+
+
+def where(pixels, colour, within=0):
+    """The x and y of every pixel of a colour."""
+    wanted = QColor(colour).getRgb()[:3]
+    return np.argwhere((np.abs(pixels.astype(int) - wanted) <= within).all(axis=-1))[:, ::-1]
+
+
+def as_imported(session, path, tables=(), views=False):
+    """A copy with no rig, stream, event, sound or hash, and only the named tables."""
+    with new_session(path, session.info.model_copy(update={"rig": None})) as writer:
+        for reading in session.readings:
+            images = tuple(i.model_copy(update={"sha256": ""}) for i in reading.info.images)
+            info = reading.info.model_copy(update={"images": images, "quality": None})
+            kept = {name: reading.records(name) for name in tables}
+            writer.add_reading(ReadingData(info, kept, reading.timed_views if views else ()))
+    return path

@@ -216,7 +216,7 @@ class ReplayWindow(QMainWindow):
         if self._companions is None:
             self._companions = iter(companions(self.reading, self._sources))
         other = next(self._companions, None)
-        self.say("" if other or self.beside else "Nobody else has read this image.")
+        self.say("" if other or self.beside else "No other reading of this image was found.")
         if other is None:
             self._companions = None
         self._set_beside(other)

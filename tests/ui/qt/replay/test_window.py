@@ -1,0 +1,274 @@
+import contextlib
+import shutil
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import (
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QToolButton,
+)
+
+from collector import open_session
+from collector.images.ahead import ImageLoader
+from collector.store.reviewer import Reviewer
+from tests.support.replays import (
+    add_sitting,
+    as_imported,
+    picture_at,
+    pixels_of,
+    simulated_session,
+    where,
+)
+from ui.qt import theme
+from ui.qt.replay.sources import open_sources
+from ui.qt.replay.window import ReplayWindow
+
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    simulated_session(folder, cases=(0, 1, 2))
+    add_sitting(folder, "r2", 100, cases=(0,), looks=[(4, 1000, 600)])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def loader():
+    with contextlib.closing(ImageLoader()) as loader:
+        yield loader
+
+
+@pytest.fixture
+def path(study, tmp_path):
+    return next(shutil.copytree(study, tmp_path / "study").glob("sessions/r1*.h5"))
+
+
+@pytest.fixture
+def show(qtbot, loader, tmp_path):
+    class Hands:
+        def __init__(self, path, image_root=None):
+            sources = open_sources([path], image_root, tmp_path)
+            self.window = ReplayWindow(sources, sources.readings[0], loader, Reviewer("ana"))
+            qtbot.addWidget(self.window)
+            self.window.resize(1920, 1080)
+            with qtbot.waitActive(self.window, timeout=PATIENCE_MS):
+                self.window.show()
+            self.press("M")
+
+        def press(self, *keys):
+            for key in keys:
+                QTest.keySequence(QApplication.focusWidget(), QKeySequence(key))
+                self.until(lambda: not self.window.acts.pending and self.window.pane.is_settled)
+
+        def type(self, text):
+            QTest.keyClicks(QApplication.focusWidget(), text)
+
+        def until(self, condition):
+            qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+        def flags(self):
+            cases = self.window.cases
+            return [cases.topLevelItem(row).text(0) for row in range(cases.topLevelItemCount())]
+
+    return Hands
+
+
+def click(widget, at):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at)
+
+
+def test_time_is_moved_from_the_keyboard(show, path):
+    hands = show(path)
+    player, track = hands.window.player, hands.window.pane.track
+    for key, time_s in (
+        ("Right", track.starts_s[0]),
+        ("Right", track.starts_s[1]),
+        ("Right", track.starts_s[2]),
+        ("Left", track.starts_s[1]),
+        ("Ctrl+Right", track.words[1].start_s),
+        ("Home", 0),
+        ("Shift+Right", 1),
+        ("Alt+Left", 59 / 60),
+        ("End", 3),
+    ):
+        hands.press(key)
+        assert player.time_s == pytest.approx(time_s), key
+    hands.press(*["-"] * 9)
+    assert player.speed == 0.25
+    hands.press("Space")
+    hands.until(lambda: 0 < player.time_s < 3)
+    hands.press(*["="] * 9)
+    assert player.speed == 4
+    hands.until(lambda: not player.playing)
+    assert player.time_s == pytest.approx(3)
+
+
+def test_a_click_on_a_word_a_fixation_or_the_timeline_jumps_there(show, path):
+    window = show(path).window
+    pane, player = window.pane, window.player
+    cursor = pane.transcript.cursor_over(4)
+    cursor.setPosition(cursor.selectionStart() + 2)
+    click(pane.transcript.viewport(), pane.transcript.cursorRect(cursor).center())
+    assert player.time_s == pane.track.words[4].start_s
+    assert [lit.cursor.selectedText() for lit in pane.transcript.extraSelections()] == ["right"]
+    for lane, time_s in (("Fixations", pane.track.starts_s[1]), ("Sound", 1.0)):
+        at = QPoint(round(pane.timeline.x_of(1.0)), round(pane.timeline.lane(lane).center().y()))
+        click(pane.timeline, at)
+        assert player.time_s == pytest.approx(time_s, abs=0.005)
+    ring = where(pixels_of(pane.view.grab().toImage()), theme.YELLOW).mean(axis=0)
+    player.seek(2.9)
+    click(pane.view, QPoint(*ring.round().astype(int).tolist()))
+    assert player.time_s == pane.track.starts_s[1]
+
+
+def test_the_timeline_has_the_blink_and_the_sound_where_they_were(show, path):
+    timeline = show(path).window.pane.timeline
+    pixels = pixels_of(timeline.grab().toImage())
+    blink = where(pixels, theme.BLUE)[:, 0]
+    np.testing.assert_allclose(
+        [blink.min(), blink.max()], timeline.x_of(np.array([1.2, 1.4])), atol=8
+    )
+    lane = timeline.lane("Sound")
+    upper = pixels[round(lane.top()) : round(lane.center().y()), round(lane.left()) + 3 :, 2]
+    loud = np.flatnonzero(upper.max(axis=0) > 70) + lane.left() + 3
+    np.testing.assert_allclose([loud.min(), loud.max()], timeline.x_of(np.array([1, 2])), atol=12)
+
+
+def test_with_only_the_picture_the_window_is_the_readers_screen(show, path):
+    hands = show(path)
+    hands.press("1", "2", "3", "5", "6", "7", "F")
+    hands.window.showNormal()  # the stand-in for a monitor is smaller than the reader's
+    hands.window.resize(1920, 1080)
+    hands.until(lambda: hands.window.pane.view.size() == hands.window.size())
+    pixels = pixels_of(hands.window.grab().toImage())
+    assert np.array_equal(pixels, picture_at(hands.window.reading, 0))
+    hands.press("Esc")
+    assert hands.window.cases.isVisible()
+
+
+def test_flags_come_from_the_quality_checks_and_give_way_to_decisions(show, path):
+    hands = show(path)
+    assert hands.flags()[2] == "✗ discard"
+    hands.until(lambda: "…" not in hands.flags() or hands.window.news.text())
+    assert hands.window.news.text() == ""
+    hands.press("PgDown", "J")
+    assert hands.window.cases.row == 2
+    assert "•" in hands.window.review.findings.toPlainText()
+    hands.press("K")
+    assert hands.flags()[2] == "✓ kept"
+    assert open_session(path).readings[2].discard_reason == ""
+
+
+def test_a_whole_review_is_done_from_the_keyboard(show, path):
+    hands = show(path)
+    hands.press("D", "Down", "Down", "Return", "N")
+    hands.type("<b>look again</b> 1")
+    hands.press("Return", "Shift+A", "O")
+    hands.type("rib fracture")
+    hands.press("Return", "Shift+A", "Shift+G", "Ctrl+G", "T", "Ctrl+End")
+    hands.type(".")
+    hands.press("Esc", "PgDown")
+
+    first, second, _ = open_session(path).readings
+    assert first.discard_reason == "Incomplete dictation"
+    assert first.notes == ["<b>look again</b> 1"]
+    assert first.labels["Other"] == second.labels["Other"] == "rib fracture|goitre"
+    assert [round(r.fixations["x_px"][0]) for r in (first, second)] == [670, 700]
+    assert first.transcription.endswith("effusion.")
+    assert [entry.who for entry in first.session.review.entries] == ["ana"] * 5
+
+    hands.press("PgUp", "Ctrl+Z", "H", "Down", "Down", "Down", "Down", "Down", "Ctrl+Z")
+    first = open_session(path).readings[0]
+    assert (first.discard_reason, first.transcription[-1]) == ("", "n")
+    assert round(hands.window.pane.track.fixations.screen_px[0, 0]) == 670
+    assert "Note: <b>look again</b> 1" in hands.window.review.findings.toPlainText()
+
+
+def test_a_reviewer_hears_the_span_being_corrected(show, path, qtbot):
+    hands = show(path)
+    words, player = hands.window.pane.track.words, hands.window.player
+    hands.press("T", "Ctrl+Right", "Ctrl+Right", "Ctrl+Right", "Shift+Right", "Shift+Right")
+    with qtbot.waitSignal(hands.window.correcting.hear) as heard:
+        hands.press("F4")
+    assert heard.args == pytest.approx([words[3].start_s - 0.6, words[3].end_s + 0.6])
+    hands.until(lambda: not player.playing)
+    assert player.time_s == pytest.approx(heard.args[1])
+    hands.type("x")
+    hands.press("Ctrl+D")
+    assert not open_session(path).review.entries
+
+
+def test_another_reviewers_change_appears(show, path):
+    hands = show(path)
+    Reviewer("ben").discard(open_session(path).readings[0], "Flipped image")
+    hands.until(lambda: hands.flags()[0] == "✗ discarded")
+    assert "ben" in hands.window.review.history.item(0).text()
+
+
+def test_two_readers_of_one_image_play_side_by_side(show, path):
+    hands = show(path)
+    window = hands.window
+    hands.press("B", "End")
+    assert window.beside.track.reading.session.reader == "r2"
+    assert window.player.time_s == pytest.approx(4)
+    window.player.seek(0.9)
+    hands.until(lambda: window.beside.is_settled)
+    for pane, x_px in ((window.pane, 1200), (window.beside, 1000)):
+        ring = where(pixels_of(pane.view.grab().toImage()), theme.YELLOW, 20)
+        assert ring[:, 0].mean() / pane.view.width() == pytest.approx(x_px / 1920, abs=0.01)
+    hands.press("B")
+    assert window.beside is None
+    hands.press("PgDown", "B")
+    assert "No other reading" in window.news.text()
+
+
+def test_every_control_has_a_name_and_every_action_a_key_of_its_own(show, path):
+    window = show(path).window
+    kinds = (QToolButton, QLineEdit, QComboBox, QAbstractSpinBox, QPlainTextEdit, QAbstractItemView)
+    controls = [c for c in window.centralWidget().findChildren(kinds) if c.isVisible()]
+    assert len(controls) > 30
+    assert all(c.accessibleName() for c in controls if not isinstance(c, QHeaderView))
+    keys = [
+        action.shortcut().toString()
+        for action in window.findChildren(QAction)
+        if action.parent() is window
+    ]
+    assert all(keys)
+    assert len(set(keys)) == len(keys) > 40
+
+
+def test_a_missing_image_is_said_with_the_way_out(show, path, tmp_path):
+    moved = shutil.move(path.parents[1] / "images", tmp_path / "elsewhere/images")
+    assert "missing. If the images have moved" in show(path).window.pane.trouble.text()
+    root = open_session(path).image_root.resolve().relative_to(path.parents[1])
+    assert not show(path, moved.parent / root).window.pane.trouble.isVisible()
+
+
+def test_a_cut_file_shows_what_is_left_and_takes_no_review(show, path):
+    path.write_bytes(path.read_bytes()[:-30_000])
+    hands = show(path)
+    hands.press("K")
+    assert "cut short" in hands.window.news.text()
+    assert len(hands.window.pane.track.starts_s) == 4
+    assert not list(path.parent.glob("*.jsonl"))
+
+
+def test_an_import_with_nothing_but_images_can_be_played_and_judged(show, path):
+    hands = show(as_imported(open_session(path), path.with_name("import.h5")))
+    hands.press("4", "W", "L", "Right", "Ctrl+Left", "Space", "PgDown", "Shift+G")
+    assert "No drift" in hands.window.news.text()
+    hands.press("X", "Up", "Ctrl+G")
+    assert "no gaze samples" in hands.window.news.text()
+    hands.press("K")
+    assert hands.flags()[1] == "✓ kept"
