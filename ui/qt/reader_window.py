@@ -12,6 +12,7 @@ from devices.lsl.config import now_s
 from protocols.showing import cell
 from protocols.steps import Gate
 from protocols.view import View
+from ui.qt.key_repeat import KeyRepeatFilter
 from ui.qt.screens.base import Screen
 from ui.qt.screens.catalog import screen_class
 from ui.qt.stage import Stage
@@ -53,6 +54,7 @@ class ReaderWindow(QWidget):
         if isinstance(flow.step, Gate) and sitting.ready_for_case():
             sitting.begin_reading()
         if flow.step is None:
+            self.setEnabled(False)  # the last screen stays up for a moment
             sitting.end()
             return
         if flow.reading and flow.reading.id != self._staged:
@@ -82,6 +84,8 @@ class ReaderWindow(QWidget):
             self.current.key_changed(event, down=False)
 
     def showEvent(self, event: QShowEvent | None) -> None:
+        if (handle := self.windowHandle()) and not handle.findChild(KeyRepeatFilter):
+            KeyRepeatFilter(handle)
         if self.stage.second_window:
             self.stage.second_window.showFullScreen()
 
