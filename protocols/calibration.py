@@ -11,13 +11,15 @@ from protocols.model import Model
 from protocols.samples import Eye
 
 Point = tuple[float, float]
-CalibrationReason = Literal["start", "break", "drift", "quality", "cases"]
+CalibrationReason = Literal["start", "break", "drift", "quality", "cases", "restart", "asked"]
 """Why a calibration is asked for."""
 
 
 class CalibrationRules(Model):
     """The study file's `[calibration]`."""
 
+    enabled: bool = True
+    """Off, sessions neither calibrate nor check drift, and take gaze as the tracker gives it."""
     targets: Literal[5, 9, 13] = 13
     max_mean_error_deg: float = Field(default=0.6, gt=0)
     max_error_deg: float = Field(default=1.5, gt=0)

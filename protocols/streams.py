@@ -11,7 +11,15 @@ import numpy as np
 from protocols.samples import RAW_GAZE, RawGaze, Sound
 
 Role = Literal[
-    "supervisor", "recorder", "tracker", "microphone", "parser", "speech", "viewer", "gateway"
+    "supervisor",
+    "recorder",
+    "tracker",
+    "microphone",
+    "parser",
+    "speech",
+    "viewer",
+    "gateway",
+    "operator",
 ]
 
 GAZE_KIND = "gaze"

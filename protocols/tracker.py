@@ -40,6 +40,8 @@ class TrackerInfo(Model):
     """Its own calibration can take some targets again and keep the others."""
     restores_calibration: bool = False
     """It can go back to an earlier calibration of its own."""
+    follows_targets: bool = True
+    """False for a replay or a mouse, which cannot be calibrated."""
     follows_pointer: bool = False
     """The viewer must pass every move of the pointer to `attend`."""
     silent_while_calibrating: bool = False

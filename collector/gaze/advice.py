@@ -26,19 +26,21 @@ WHY_CALIBRATE: dict[CalibrationReason, str] = {
     "drift": "The eye tracker has slipped a little. A minute will put it right.",
     "quality": "The eye tracker has been losing your eyes. A minute should put it right.",
     "cases": "Time for the regular one-minute check of the eye tracker.",
+    "restart": "After that interruption, the eye tracker needs a minute to be set up again.",
+    "asked": "A minute to set up the eye tracker again.",
 }
 
 
 def calibration_due(
     calibration: Calibration | None,
-    qualities: Sequence[GazeQuality],
+    qualities: Sequence[GazeQuality | None],
     drift: Drift | None,
     rules: CalibrationRules,
     *,
     after_break: bool = False,
 ) -> CalibrationReason | None:
-    """`qualities` has one entry a case, and `drift` is the latest, both since that calibration."""
-    verdicts = [quality.verdict for quality in qualities]
+    """Since that calibration: each case's quality, where it was judged, and the latest drift."""
+    verdicts = [quality.verdict if quality else None for quality in qualities]
     if calibration is None:
         return "start"
     if after_break:
@@ -59,13 +61,19 @@ def head_offsets(raw: RawGaze, screen: ScreenGeometry) -> dict[str, float]:
     }
 
 
+def seen_fractions(raw: RawGaze, eyes: Sequence[Eye], screen: ScreenGeometry) -> dict[Eye, float]:
+    return {
+        eye: is_seen(eye_position_px(raw, eye), screen).sum() / max(len(raw), 1) for eye in eyes
+    }
+
+
 def advise(
     raw: RawGaze, eyes: Sequence[Eye], screen: ScreenGeometry, quality: GazeQuality | None = None
 ) -> list[str]:
     """What the reader can do, most useful first, from recent samples. Empty if all is well."""
     if not len(raw):
         return ["The eye tracker is sending nothing. Check its cable and its power."]
-    seen = {eye: is_seen(eye_position_px(raw, eye), screen).mean() for eye in eyes}
+    seen = seen_fractions(raw, eyes, screen)
     offsets = head_offsets(raw, screen)
     wrong = sorted((n for n in offsets if abs(offsets[n]) > 1), key=lambda n: -abs(offsets[n]))
     advice = [_MOVES[name][offsets[name] > 0] for name in wrong]

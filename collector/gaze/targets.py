@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
 from itertools import product
 
 from protocols.calibration import Point
-from protocols.geometry import ScreenGeometry
+from protocols.geometry import Rect, ScreenGeometry
 
 
 def _corners(reach: float) -> list[Point]:
@@ -27,6 +28,15 @@ def validation_targets(screen: ScreenGeometry, rng: random.Random) -> list[Point
     """Eight targets in pixels, in random order, none of them a calibration target."""
     places = _corners(0.7) + _sides(0.4)
     return _in_pixels(rng.sample(places, len(places)), screen)
+
+
+def clear_of_corners(screen: ScreenGeometry, taken_px: Sequence[Rect]) -> Rect:
+    """What is left between these rectangles in the screen's corners, along its longer side."""
+    if screen.width_px >= screen.height_px:
+        side_px = max((rect.width for rect in taken_px), default=0)
+        return Rect(side_px, 0, screen.width_px - side_px, screen.height_px)
+    side_px = max((rect.height for rect in taken_px), default=0)
+    return Rect(0, side_px, screen.width_px, screen.height_px - side_px)
 
 
 def _in_pixels(places: list[Point], screen: ScreenGeometry) -> list[Point]:

@@ -62,6 +62,7 @@ def _write_study(folder: Path, preset: str) -> None:
     init_study(folder, folder / "images", preset)
     study: Any = tomlkit.parse((folder / STUDY_FILE).read_text(encoding="utf-8"))
     study["images_deidentified"] = True
+    study.setdefault("calibration", {})["targets"] = 5
     for step in study["opening"]:
         if step["kind"] == "pupil_baseline":
             step["duration_s"] = _BASELINE_S

@@ -1,32 +1,43 @@
 """The viewer's process, less its windows: the flow of screens and what the other processes say.
 
-Takes the tracker's, microphone's and recogniser's streams. Emits steps, readings and views.
+Takes the tracker's, microphone's and recogniser's streams. Emits steps, readings, views and
+calibrations.
 """
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
 from pydantic import JsonValue
 
+from collector.gaze.eyes import EyeCombiner
+from collector.gaze.targets import clear_of_corners
 from collector.images.ahead import ImageLoader
 from collector.images.image import Image
+from collector.live.calibration.attempt import STOPPED, Attempt
+from collector.live.calibration.station import Station
+from collector.live.calibration.upkeep import Upkeep
 from collector.live.flow import Flow
+from collector.live.recent_gaze import RecentGaze
 from collector.live.worker import Worker
 from collector.store.journal import open_journal
 from collector.store.story import Story
 from devices.audio.level import LevelMeter
+from devices.catalog import make_tracker
 from devices.lsl.config import now_s
+from devices.trackers.base import Marker
 from protocols import events as ev
-from protocols.calibration import Calibration
+from protocols.errors import UserError
 from protocols.gaze import GazeQuality
 from protocols.load import image_path
+from protocols.samples import EYES
 from protocols.speech import Word
 from protocols.steps import BaseStep, Dictation
 from protocols.streams import GAZE_KIND, SOUND_KIND, Packet, Role, SoundBlock
-from protocols.tracker import TrackerInfo
 from protocols.view import ImageRecord, View
 from protocols.worklist import Trial
 
@@ -40,14 +51,13 @@ class Sitting(Worker):
         self.troubles: dict[Role, str] = {}
         self.meter = LevelMeter()
         self.muted = self.plan.rig.microphone.push_to_talk_key is not None
-        self.tracker: TrackerInfo | None = None
-        self.calibration: Calibration | None = None
+        self.paused = False
+        """By the operator. It holds the next case back."""
         self.transcripts: dict[str, tuple[Word, ...]] = {}
         self.quality: Future[GazeQuality] | None = None
         """Of the latest reading."""
         self.saved = True
         """Every reading so far is on the disk."""
-        self.packet_listeners: list[Callable[[Packet], None]] = []
         self.images: dict[str, Image] = {}
         """Those of the open reading, by name."""
         self._view: tuple[str | None, str, View] | None = None
@@ -55,9 +65,18 @@ class Sitting(Worker):
         self._listening_from_s: float | None = None
         self._caught_up: Future[Any] | None = None
         self._syncing: Future[Any] | None = None
+        self._tracker_opened: ev.TrackerOpened | None = None
+        self._gaze = RecentGaze()
         self._loader = ImageLoader()
         self.on_exit.callback(self._loader.close)
         self._loading: dict[str, dict[str, Future[Image]]] = {}
+        self.markers: list[Marker] = []
+        screen = self.plan.info.screen
+        with contextlib.suppress(UserError):  # the tracker's process says what is wrong
+            self.markers = make_tracker(self.plan.rig.tracker, screen, self.plan.folder).markers()
+        self.clear_px = clear_of_corners(screen, [marker.rect_px for marker in self.markers])
+        if self.plan.study.calibration.enabled:
+            EyeCombiner(EYES, None)  # compiles now, and not while a target waits
 
     def do_begin(self, troubles: dict[Role, str]) -> None:
         # What a failed viewer sent last must be in the journal before we carry on from it.
@@ -69,12 +88,48 @@ class Sitting(Worker):
         if "microphone" in mended:
             self.mute(self.muted)
             self._listen()
+        self.paused &= "operator" not in troubles
+
+    def do_pause(self, paused: bool) -> None:
+        self.paused = paused
+
+    def do_recalibrate(self) -> None:
+        """Before the next case."""
+        if not (self.begun and self.upkeep.applies):
+            raise UserError("This session does not calibrate.")
+        self.upkeep.ask("asked")
+
+    def do_redo(self, reading_id: str) -> None:
+        if not (self.begun and self.flow.reading and self.flow.reading.id == reading_id):
+            raise UserError("That reading is already over.")
+        self.abandon("redo", self.unfinished_answer())
+
+    def do_show_target(self, token: float, x_px: float, y_px: float) -> Future[None]:
+        return self._attempt(token).show((x_px, y_px))
+
+    def do_settle(self, token: float) -> Future[None]:
+        return self._attempt(token).settle()
+
+    def emit(self, event: ev.BaseEvent) -> None:
+        super().emit(event)
+        self.upkeep.hear(event)
+
+    def unfinished_answer(self) -> JsonValue:
+        """What the reader has given so far on the current step."""
+        return None
+
+    def last_quality(self) -> GazeQuality | None:
+        """Between cases: that of the latest reading, if it was finished and has been judged."""
+        judged, reading = self.quality, self.flow.last_reading
+        finished = reading and reading.outcome == "finished"
+        ready = finished and judged and judged.done() and not judged.exception()
+        return judged.result() if judged and ready else None
 
     def step(self) -> None:
         for packet, _ in self.arrivals():
             self._hear(packet)
-            for listener in self.packet_listeners:
-                listener(packet)
+        if self.begun:
+            self.upkeep.tick()
         if not self.begun and self._caught_up and self._caught_up.done():
             if self._caught_up.exception():
                 self.do_begin(self.troubles)
@@ -86,7 +141,8 @@ class Sitting(Worker):
 
     def close(self) -> None:
         if self.begun:
-            self.abandon("interrupted")
+            self.upkeep.close_procedure()
+            self.abandon("interrupted", self.unfinished_answer())
 
     def end(self) -> None:
         if not self.ending:
@@ -127,10 +183,16 @@ class Sitting(Worker):
     def ready_for_case(self) -> bool:
         loaded = all(load.done() for load in self.loading(self.flow.trials[0]).values())
         working = not self.ending and self.troubles.keys().isdisjoint(NEEDED_FOR_A_CASE)
-        return loaded and working and self.saved and not self.image_problem()
+        held = self.paused or self.upkeep.busy
+        return loaded and working and self.saved and not held and not self.image_problem()
 
     def begin_reading(self) -> None:
-        """Once `ready_for_case`."""
+        """Once `ready_for_case`. A calibration or a drift check that is due comes instead."""
+        if self.flow.last_reading and (quality := self.last_quality()):
+            self.upkeep.judge(self.flow.last_reading.id, quality)
+        if due := self.upkeep.step_due():
+            self.flow.interpose([due], now_s())
+            return
         trial = self.flow.trials[0]
         self.images = self._loaded(trial)
         records = [
@@ -146,7 +208,8 @@ class Sitting(Worker):
         ]
         self._zero_s = self.quality = None
         self.transcripts.clear()
-        self.flow.begin_reading(now_s(), records, self.calibration.id if self.calibration else None)
+        calibration = self.upkeep.calibration
+        self.flow.begin_reading(now_s(), records, calibration.id if calibration else None)
         self._load_ahead()
 
     def record_view(self, step: BaseStep, view: View, time_s: float) -> None:
@@ -166,9 +229,27 @@ class Sitting(Worker):
     def _begin(self) -> None:
         with open_journal(self.plan.journal) as journal:
             story = Story.of(journal)
-        self.tracker = story.tracker or self.tracker
-        self.calibration = story.calibration_at(now_s())
+        tracker = self._tracker_opened.info if self._tracker_opened else story.tracker
+        if tracker is None:  # its first packet is still on the way
+            self.do_begin(self.troubles)
+            return
+        station = Station(
+            self.plan.info.screen,
+            self.clear_px,
+            tracker,
+            self.plan.study.calibration,
+            self._gaze,
+            now_s,
+            functools.partial(self.call, "tracker"),
+            self.emit,
+        )
+        self.upkeep = Upkeep(station)
+        for event in (*story.events, *filter(None, [self._tracker_opened])):
+            self.upkeep.hear(event)
         self.flow = Flow(self.plan, self.emit, story, now_s())
+        # The first comes ahead of the opening steps, as a pupil baseline is taken in that seat.
+        if not story.readings and not self.upkeep.calibration and (due := self.upkeep.step_due()):
+            self.flow.interpose([due], now_s())
         if reading := self.flow.reading or self.flow.last_reading:
             told = story.readings[reading.id]
             self.saved = told.outcome is not None or reading.outcome is None
@@ -181,6 +262,12 @@ class Sitting(Worker):
         if self.flow.reading:
             self.images = self._loaded(self.flow.trials[0])
         self.begun = True
+
+    def _attempt(self, token: float) -> Attempt:
+        procedure = self.upkeep.procedure if self.begun else None
+        if not (procedure and procedure.running and procedure.running.token == token):
+            raise UserError(STOPPED)
+        return procedure.running
 
     def _loaded(self, trial: Trial) -> dict[str, Image]:
         return {name: load.result() for name, load in self.loading(trial).items()}
@@ -227,9 +314,13 @@ class Sitting(Worker):
             block = SoundBlock.unpack(packet.payload)
             if self.begun and self.flow.reading and block.reading_id == self.flow.reading.id:
                 self.meter.feed(block.sound)
-        elif packet.kind != GAZE_KIND:
+        elif packet.kind == GAZE_KIND:
+            self._gaze.add(packet)
+        else:
             event = ev.parse_event(packet.payload)
             if isinstance(event, ev.TrackerOpened):
-                self.tracker = event.info
+                self._tracker_opened = event
+                if self.begun:
+                    self.upkeep.hear(event)
             elif isinstance(event, ev.WordsHeard) and event.final:
                 self.transcripts[event.reading_id] = event.words

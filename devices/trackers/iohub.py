@@ -44,7 +44,8 @@ class IoHubTracker(BridgedTracker):
             | {"display": self._display_settings()},
             _START_UP_S,
         )
-        return info.model_copy(update={"simulated": "mouse" in self.options.device.split(".")})
+        is_mouse = "mouse" in self.options.device.split(".")
+        return info.model_copy(update={"simulated": is_mouse, "follows_targets": not is_mouse})
 
     def _display_settings(self) -> dict[str, Any]:
         """ioHub saves these as a monitor profile, so they go under a name of our own."""

@@ -22,6 +22,7 @@ class MouseTracker(Tracker):
             eyes=("left",),
             combined=True,
             simulated=True,
+            follows_targets=False,
             follows_pointer=True,
         )
 

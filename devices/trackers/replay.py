@@ -52,6 +52,7 @@ class ReplayTracker(Tracker):
             combined=recording.combined,
             pupil_units=recording.pupil_units,
             simulated=True,
+            follows_targets=False,
         )
 
     def read(self) -> RawGaze:

@@ -43,6 +43,7 @@ def make_study(folder, images=2, preset="reflacx", study=None, **rig):
         images = write_pictures(folder / "images", images)
     init_study(folder, images, preset)
     settings = tomlkit.parse((folder / "study.toml").read_text(encoding="utf-8")).unwrap()
+    settings["calibration"] = {"enabled": False}  # it takes half a minute
     write_toml(folder / "study.toml", settings | (study or {}))
     stand_ins = {
         "screen": {"width_mm": 598, "height_mm": 336, "distance_mm": 650, "confirmed": True},

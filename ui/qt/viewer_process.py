@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import sys
 
+from pydantic import JsonValue
 from PyQt6.QtCore import QPointF, Qt, QTimer
 from PyQt6.QtGui import QCursor
 from PyQt6.QtWidgets import QApplication
 
+from collector.live.calibration.steps import Calibrate, CheckDrift
 from collector.live.sitting import Sitting
 from devices.lsl.config import now_s
 from protocols.errors import UserError
 from protocols.events import ViewerOpened
 from ui.qt.canvas.physical import widget_to_screen
+from ui.qt.markers import show_markers
 from ui.qt.reader_window import ReaderWindow
-from ui.qt.screens.catalog import load_screens
+from ui.qt.screens.catalog import load_screens, screen_class
 from ui.qt.scripted.reader import ScriptedReader
 from ui.qt.theme import apply_theme
 
@@ -37,7 +40,10 @@ class Viewer(Sitting):
         self._application.setFont(font)
         apply_theme(self._application)
         load_screens(self.plan.study)
+        for step in (Calibrate(), CheckDrift()):
+            screen_class(step)
         self._window = ReaderWindow(self, monitor)
+        show_markers(self._window, self.markers, self.plan.info.screen.rect_px, self.clear_px)
         self._shown = False
         self._pointer = QPointF(-1, -1)
         self._error: BaseException | None = None
@@ -64,13 +70,18 @@ class Viewer(Sitting):
         self._window.follow_flow()
         if not self._shown:
             self._show()
-        if self.tracker and self.tracker.follows_pointer:
+        if self.upkeep.station.tracker.follows_pointer:
             self._send_pointer()
 
-    def close(self) -> None:
+    def unfinished_answer(self) -> JsonValue:
         screen = self._window.current
-        if screen and screen.step is self.flow.step:
-            self.abandon("interrupted", screen.answer())
+        return screen.answer() if screen and screen.step is self.flow.step else None
+
+    def do_take_keyboard(self) -> None:
+        """Back from the operator, who has typed a note."""
+        self._window.activateWindow()
+
+    def close(self) -> None:
         super().close()
         self._window.hide()
 

@@ -6,6 +6,8 @@ from ui.qt.screens.base import Screen
 from ui.qt.screens.trouble import trouble_text
 from ui.qt.widgets import button
 
+_PAUSED = "The operator has paused the session."
+
 
 class GateScreen(Screen):
     title = "One moment"
@@ -17,13 +19,13 @@ class GateScreen(Screen):
             "again", button("Try again", self.sitting.load_again, "Space")
         )
         self.stop_button = self.add_button(
-            "stop", button("Stop for now", self.sitting.end, "Ctrl+Q")
+            "stop", button("Stop for now", self.stop_for_now, "Ctrl+Q")
         )
         self.refresh()
 
     def refresh(self) -> None:
         unreadable = self.sitting.image_problem()
-        trouble = unreadable or trouble_text(self.sitting.troubles)
+        trouble = unreadable or trouble_text(self.sitting.troubles) or _PAUSED * self.sitting.paused
         # After a trouble, the reader may be looking elsewhere, so the case waits for them.
         self._troubled = self._troubled or bool(trouble)
         ready = self.sitting.ready_for_case()

@@ -8,6 +8,7 @@ from ui.qt.screens.pupil_baseline import PupilBaselineScreen
 from ui.qt.scripted import hands
 from ui.qt.scripted.hands import Moves
 from ui.qt.scripted.performance import Performance, perform
+from ui.qt.scripted.viewing import act
 
 _FOR_EVER_S = 86_400
 
@@ -35,6 +36,9 @@ def _pause(screen: BetweenScreen, performance: Performance) -> Moves:
     yield from hands.until(
         lambda: screen.sitting.saved and not screen.objection(), "saving", _FOR_EVER_S
     )
+    if screen.sitting.flow.trial and screen.step is not performance.last_pause:
+        performance.last_pause = screen.step
+        yield from act(performance.actions_before_case(screen), screen, performance)
     enough = screen.sitting.flow.reading_count >= (performance.script.stop_after or float("inf"))
     if enough and "stop" in screen.named_areas:
         yield from hands.click(screen.named_areas["stop"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from PyQt6.QtCore import QPointF
 
 from protocols.script import Action, CaseScript, Script
-from protocols.steps import Flash
+from protocols.steps import BaseStep, Flash
 from ui.qt.reader_window import ReaderWindow
 from ui.qt.screens.base import Screen
 from ui.qt.scripted import hands
@@ -22,6 +22,8 @@ class Performance:
     window: ReaderWindow
     script: Script
     pictures_taken: int = 0
+    last_pause: BaseStep | None = None
+    """A pause that is returned to, as after a break, does not get its actions again."""
 
     @property
     def case(self) -> CaseScript:
@@ -35,6 +37,11 @@ class Performance:
         first = next((step for step in tracked if not isinstance(step, Flash)), None)
         own = self.case.on.get(screen.step.name, ())
         return self.case.actions + own if screen.step is first else own
+
+    def actions_before_case(self, screen: Screen) -> tuple[Action, ...]:
+        """On a screen between cases, those of the case to come, or else of the script's first."""
+        case = self.case if screen.sitting.flow.trials else self.script.cases[0]
+        return case.on.get(screen.step.name, ())
 
     def look(self, x_px: float, y_px: float) -> None:
         """Rest a simulated eye on a point of the screen, until `look_around`."""

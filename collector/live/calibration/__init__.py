@@ -1,0 +1,1 @@
+"""Calibrating and checking the tracker while a reader sits at the screen. No Qt."""

@@ -1,0 +1,71 @@
+"""A calibration with no session: a sitting with no cases, whose journal is thrown away."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from collector.live.jobs import jobs
+from collector.live.plan import Plan
+from collector.live.preflight import Monitor, tracked_screen
+from collector.live.supervisor import Supervisor
+from collector.store.journal import create_journal, open_journal
+from collector.store.story import Story
+from devices.lsl import config, sealed
+from protocols.errors import UserError
+from protocols.load import load_rig, load_study
+from protocols.script import Script
+from protocols.session import SessionInfo
+from protocols.steps import Layout
+
+_ROLES = ("viewer", "tracker", "operator", "recorder")
+
+
+def calibrate_alone(
+    folder: Path,
+    viewer: str,
+    find_monitors: Callable[[], Sequence[Monitor]],
+    script: Script | None,
+    say: Callable[[str], None],
+) -> Story:
+    config.configure()
+    study, rig = load_study(folder), load_rig(folder)
+    rules = study.calibration.model_copy(update={"enabled": True})
+    bare = {"opening": (), "closing": (), "layout": Layout(), "calibration": rules}
+    info = SessionInfo(
+        id="calibration",
+        reader="",
+        started_at=datetime.now().astimezone(),
+        started_s=config.now_s(),
+        study=study.model_copy(update=bare),
+        rig=rig,
+        screen=tracked_screen(rig, find_monitors()),
+        image_root="",
+        software={},
+    )
+    needed = {role: job for role, job in jobs(rig, viewer).items() if role in _ROLES}
+    with tempfile.TemporaryDirectory() as scratch:
+        plan = Plan(
+            folder=folder.resolve(),
+            journal=create_journal(Path(scratch), info),
+            info=info,
+            rig=rig,
+            key=sealed.new_key(),
+            trials=(),
+            trial_count=0,
+            seen_cases=frozenset(),
+            case_numbers={},
+            script=script,
+        )
+        try:
+            Supervisor(plan, needed, say).run()
+        except UserError as error:
+            if plan.log.exists() and plan.log.stat().st_size:
+                kept = shutil.copy(plan.log, folder / "calibrate.log")
+                raise UserError(f"{error}\nThe log is {kept}.") from None
+            raise
+        with open_journal(plan.journal) as journal:
+            return Story.of(journal)

@@ -1,0 +1,71 @@
+"""Calibrate and validate the tracker, with no session.
+
+It shows what a reader would see, and prints the result. It exits with 0 if that passed.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the study's folder")
+    parser.add_argument("--json", action="store_true", help="print every attempt, point by point")
+    parser.add_argument(
+        "--script", type=Path, metavar="FILE", help="have a simulated reader follow this script"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    import contextlib
+    import functools
+    import math
+    import sys
+
+    from pydantic_core import to_json
+
+    from collector.gaze.verdict import describe_eyes, eyes_in_words
+    from collector.live.calibration.alone import calibrate_alone
+    from protocols.errors import UserError
+    from protocols.events import Calibrated
+    from protocols.load import load_rig, load_toml
+    from protocols.script import CaseScript, Script
+    from ui.commands.record import VIEWER
+    from ui.qt.display import find_monitors, has_display, headless_if_needed
+
+    script = load_toml(args.script, Script) if args.script else None
+    if not script and not has_display() and load_rig(args.folder).tracker.driver == "simulated":
+        script = Script(cases=(CaseScript(),))
+    if not script and not has_display():
+        raise UserError("There is no display. Run this on the reading computer's own desktop.")
+    with headless_if_needed() if script else contextlib.nullcontext():
+        say = functools.partial(print, file=sys.stderr)
+        story = calibrate_alone(args.folder, VIEWER, find_monitors, script, say)
+    tracker, chosen = story.tracker, story.calibration_at(math.inf)
+    assert tracker
+    if not tracker.follows_targets:
+        raise UserError(
+            f'rig.toml, [tracker]: "{tracker.driver}" follows no eye, so it has no calibration. '
+            'Name a tracker, or try "simulated".'
+        )
+    attempts = [event.calibration for event in story.all(Calibrated)]
+    if args.json:
+        result = {
+            "tracker": tracker,
+            "chosen": chosen.id if chosen else None,
+            "attempts": [a.model_dump(exclude={"tracker_data_base64"}) for a in attempts],
+        }
+        print(to_json(result, indent=2, inf_nan_mode="null").decode())
+    else:
+        print(tracker.model + " (not real gaze)" * tracker.simulated)
+        for attempt in attempts:
+            print(attempt.id, *describe_eyes(attempt, tracker.combined), sep="\n  ")
+        if chosen:
+            eyes = eyes_in_words(chosen.eyes, tracker.combined)
+            print(
+                f"{chosen.id} was chosen, with {eyes}. It {'passed' if chosen.passed else 'failed'}."
+            )
+    if chosen is None:
+        raise UserError("It was stopped before a calibration was chosen.")
+    return int(not chosen.passed)

@@ -1,0 +1,164 @@
+"""A calibration: the head guide, the targets, and the result with what can be done about it."""
+
+from __future__ import annotations
+
+import time
+
+from pydantic import JsonValue
+from PyQt6.QtGui import QKeySequence, QScreen, QShortcut
+from PyQt6.QtWidgets import QHBoxLayout
+
+from collector.gaze.advice import WHY_CALIBRATE
+from collector.gaze.verdict import describe_eyes, eyes_in_words
+from collector.live.calibration.steps import Calibrate
+from protocols.calibration import Calibration
+from protocols.view import AreaPanel
+from ui.qt.head_guide import HeadGuide
+from ui.qt.screens.base import Screen
+from ui.qt.screens.trouble import trouble_text
+from ui.qt.target_field import TargetField
+from ui.qt.validation_picture import ValidationPicture
+from ui.qt.widgets import button, text_label
+
+_HOW = (
+    "Sit as you will while reading, with your head in the dashed outline. Then follow the dot "
+    "with your eyes, and look at its centre until it moves on. Esc stops it."
+)
+_GUIDE_EVERY_S = 0.1
+_PATIENCE_S = 3.0
+"""With a tracker in trouble. A shorter silence only holds a target up."""
+
+
+class CalibrationScreen(Screen):
+    step: Calibrate
+
+    def build(self) -> None:
+        self.procedure = procedure = self.sitting.upkeep.open_procedure()
+        station = procedure.station
+        self._guide = HeadGuide(station.screen, 18)
+        self._picture = ValidationPicture(station.screen, station.rules, station.tracker.combined)
+        self._figures = text_label(scale=0.85)
+        for part in (self._guide, self._picture, self._figures):
+            self.body.addWidget(part)
+        self.news.setMinimumHeight(2 * self.news.fontMetrics().lineSpacing())
+        self.choices = {
+            "again": button("Start again", procedure.stop, "S"),
+            "eyes": button("Other eyes", procedure.show_other_eyes, "E"),
+            "earlier": button("Earlier attempt", procedure.show_next_attempt, "A"),
+        }
+        row = QHBoxLayout()
+        for choice in self.choices.values():
+            row.addWidget(choice)
+        self.body.addLayout(row)
+        for name, label, action, key in (
+            ("stop", "Stop for now", self.stop_for_now, "Ctrl+Q"),
+            ("skip", "Not now", super().go_on, "N"),
+            ("best", "Go on with the best", procedure.accept_best, "G"),
+        ):
+            self.choices[name] = self.add_button(name, button(label, action, key))
+        self.named_areas |= self.choices
+        QShortcut(QKeySequence("Esc"), self).activated.connect(self._escape)
+        self._field = TargetField(self, station.screen)
+        self._laid_out: object = None
+        self._guided_s, self._well_s = 0.0, time.monotonic()
+        self.refresh()
+
+    def answer(self) -> JsonValue:
+        chosen = self.procedure.shown if self.procedure.phase == "done" else None
+        return {"reason": self.step.reason, "calibration_id": chosen.id if chosen else None}
+
+    def go_on(self) -> None:
+        procedure = self.procedure
+        if procedure.phase == "head":
+            procedure.start()
+        elif procedure.phase == "result" and procedure.shown:
+            if procedure.shown.passed:
+                procedure.accept()
+            elif procedure.can_redo_points:
+                procedure.redo_points()
+            else:
+                procedure.stop()
+
+    def refresh(self) -> None:
+        procedure, now = self.procedure, time.monotonic()
+        if "tracker" not in self.sitting.troubles:
+            self._well_s = now
+        elif procedure.running and now - self._well_s > _PATIENCE_S:
+            procedure.stop()
+        procedure.tick()
+        if procedure.phase == "done":
+            super().go_on()
+            return
+        if (state := (procedure.phase, id(procedure.shown))) != self._laid_out:
+            self._laid_out, self._guided_s = state, 0.0
+            self._arrange()
+        if procedure.running:
+            self._field.follow(procedure.running.target)
+        elif now - self._guided_s >= _GUIDE_EVERY_S:
+            self._guided_s = now
+            self._advise()
+
+    def leave(self) -> None:
+        self.sitting.upkeep.close_procedure()
+
+    def areas(self, tracked: QScreen) -> list[AreaPanel]:
+        return self._field.areas(tracked) if self.procedure.running else super().areas(tracked)
+
+    def _escape(self) -> None:
+        if self.procedure.running:
+            self.procedure.stop()
+
+    def _arrange(self) -> None:
+        procedure, phase = self.procedure, self.procedure.phase
+        shown = procedure.shown if phase == "result" else None
+        waiting = phase in ("head", "result")
+        may_skip = self.sitting.upkeep.may_skip(self.step.reason) and not procedure.changed_tracker
+        visible = {
+            "again": bool(shown and (shown.passed or procedure.can_redo_points)),
+            "eyes": bool(shown and len(shown.results) > 1),
+            "earlier": waiting and len(procedure.usable) > bool(shown),
+            "stop": waiting,
+            "skip": phase == "head" and may_skip,
+            "best": waiting and procedure.can_give_up and not (shown and shown.passed),
+        }
+        for name, choice in self.choices.items():
+            choice.setVisible(visible[name])
+        self.next_button.setVisible(waiting)
+        self._field.setVisible(not waiting)
+        self._field.follow(None)
+        self._guide.setVisible(phase == "head")
+        for part in (self._picture, self._figures):
+            part.setVisible(bool(shown))
+        self.hint.show()
+        if shown:
+            self._show_result(shown)
+        else:
+            self.heading.setText(WHY_CALIBRATE[self.step.reason])
+            self.hint.setText(_HOW)
+            self.next_button.set_label("Start")
+
+    def _show_result(self, shown: Calibration) -> None:
+        procedure = self.procedure
+        combined = procedure.station.tracker.combined
+        number = [attempt.id for attempt in procedure.attempts].index(shown.id) + 1
+        self.heading.setText("The eye tracker is ready" if shown.passed else "Not close enough yet")
+        self.hint.setText(
+            f"Attempt {number} of {len(procedure.attempts)}, "
+            f"with {eyes_in_words(shown.eyes, combined)}."
+        )
+        self._picture.show_attempt(shown)
+        self._figures.setText("\n".join(describe_eyes(shown, combined)))
+        redo = "Redo the bad points" if procedure.can_redo_points else "Start again"
+        self.next_button.set_label("Go on" if shown.passed else redo)
+
+    def _advise(self) -> None:
+        procedure, station = self.procedure, self.procedure.station
+        tracker, trouble = station.tracker, trouble_text(self.sitting.troubles)
+        self._guide.show_head(station.latest(0.3), tracker.eyes, tracker.combined)
+        self.next_button.setEnabled("tracker" not in self.sitting.troubles)
+        content = procedure.phase == "result" and procedure.shown and procedure.shown.passed
+        advice = [] if content else station.advice(tracker.eyes)[:1]
+        self.news.setText(trouble or " ".join(filter(None, [procedure.problem, *advice])))
+
+
+SCREEN = CalibrationScreen

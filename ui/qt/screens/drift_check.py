@@ -1,0 +1,40 @@
+"""A dot to look at for a second, just before a case."""
+
+from __future__ import annotations
+
+from pydantic import JsonValue
+from PyQt6.QtGui import QScreen
+
+from collector.live.calibration.drift_check import DriftCheck
+from protocols.view import AreaPanel
+from ui.qt.screens.base import Screen
+from ui.qt.target_field import TargetField
+
+
+class DriftCheckScreen(Screen):
+    def build(self) -> None:
+        upkeep = self.sitting.upkeep
+        assert upkeep.calibration
+        self._check = DriftCheck(upkeep.station, upkeep.calibration)
+        self.next_button.hide()
+        self._field = TargetField(self, upkeep.station.screen)
+        self._field.follow(self._check.target)
+
+    def answer(self) -> JsonValue:
+        """The error in degrees. None if the tracker was not working."""
+        if self._check.drift:
+            return self._check.drift.error_deg
+        return None if "tracker" in self.sitting.troubles else "not seen"
+
+    def refresh(self) -> None:
+        check = self._check
+        check.tick()
+        self._field.follow(check.target, "Look at the dot" * check.again)
+        if check.done:
+            self.go_on()
+
+    def areas(self, tracked: QScreen) -> list[AreaPanel]:
+        return self._field.areas(tracked)
+
+
+SCREEN = DriftCheckScreen

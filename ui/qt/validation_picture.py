@@ -1,0 +1,87 @@
+"""A validation as a small map of the screen: where each eye landed, and its figures."""
+
+from __future__ import annotations
+
+import math
+
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QWidget
+
+from protocols.calibration import Calibration, CalibrationRules, Look, Point
+from protocols.geometry import ScreenGeometry
+from ui.qt import theme
+from ui.qt.widgets import paint_cross
+
+_COLOURS = {"left": theme.BLUE, "right": theme.PURPLE}
+_LEGEND = "Under each cross, for each eye: error · RMS · SD · time lost. Its ring is the limit."
+_TALLEST_EM = 27
+
+
+class ValidationPicture(QWidget):
+    def __init__(self, screen: ScreenGeometry, rules: CalibrationRules, combined: bool) -> None:
+        super().__init__()
+        self._screen, self._rules, self._combined = screen, rules, combined
+        self._calibration: Calibration | None = None
+        self._em = self.fontInfo().pixelSize()
+        self.setFixedHeight(_TALLEST_EM * self._em)
+        self.setAccessibleName("Validation")
+
+    def show_attempt(self, calibration: Calibration) -> None:
+        self._calibration = calibration
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if self._calibration is None:
+            return
+        screen, room = self._screen, self.height() - 1.5 * self._em
+        scale = min((self.width() - 2) / screen.width_px, room / screen.height_px)
+        frame = QRectF(0, 1, screen.width_px * scale, screen.height_px * scale)
+        frame.moveLeft((self.width() - frame.width()) / 2)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            font = painter.font()
+            font.setPixelSize(round(0.65 * self._em))
+            painter.setFont(font)
+            painter.setPen(QColor(theme.BORDER))
+            painter.drawRect(frame)
+            painter.setPen(QColor(theme.QUIET_TEXT))
+            self._write(painter, QPointF(frame.center().x(), frame.bottom()), 0.4, _LEGEND)
+            painter.translate(frame.topLeft())
+            for target_px in {look.target_px for look in self._calibration.validation}:
+                self._paint_target(painter, self._calibration, target_px, scale)
+
+    def _paint_target(
+        self, painter: QPainter, calibration: Calibration, target_px: Point, scale: float
+    ) -> None:
+        looks = [look for look in calibration.validation if look.target_px == target_px]
+        limit_deg, used = self._rules.max_error_deg, calibration.eyes
+        bad = any(not look.error_deg < limit_deg for look in looks if look.eye in used)
+        centre = QPointF(*target_px) * scale
+        per_deg = self._screen.px_per_deg(target_px) * scale
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QPen(QColor(theme.ORANGE if bad else theme.BORDER), self._em / 12))
+        painter.drawEllipse(centre, *per_deg * limit_deg)
+        paint_cross(painter, centre, self._em / 2.5)
+        for row, look in enumerate(looks):
+            colour = QColor(_COLOURS[look.eye] if look.eye in used else theme.QUIET_TEXT)
+            painter.setPen(QPen(colour, self._em / 12))
+            painter.setBrush(colour)
+            if not math.isnan(look.error_deg):
+                landed = QPointF(*look.gaze_px) * scale
+                painter.drawLine(centre, landed)
+                painter.drawEllipse(landed, self._em / 7, self._em / 7)
+            under = centre + QPointF(0, min(per_deg[1] * limit_deg, 1.6 * self._em))
+            self._write(painter, under, row, self._figures(look))
+
+    def _figures(self, look: Look) -> str:
+        eye = "" if self._combined else f"{look.eye[0].upper()}  "
+        if math.isnan(look.error_deg):
+            return f"{eye}not seen"
+        angles = " · ".join(f"{deg:.2f}°" for deg in (look.error_deg, look.rms_deg, look.sd_deg))
+        return f"{eye}{angles} · {look.loss_fraction:.0%}"
+
+    def _write(self, painter: QPainter, under: QPointF, row: float, text: str) -> None:
+        line = 0.85 * self._em
+        box = QRectF(under.x() - self.width(), under.y() + row * line, 2 * self.width(), line)
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
