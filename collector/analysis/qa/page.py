@@ -1,0 +1,102 @@
+"""A report as one HTML file that loads nothing, runs nothing, and holds no sound or folder."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+from tqdm import tqdm
+
+from collector.analysis.qa import pictures
+from collector.analysis.qa.report import Report
+from collector.analysis.qa.summary import cell_text, status_counts, study_tables
+from collector.analysis.qa.verdict import STATUSES, Verdict
+from collector.store.private import written_whole
+from collector.store.reading import Reading
+from protocols.errors import UserError
+
+MAX_PICTURES = 300
+IMAGES_WITHHELD = (
+    "The images are left out, as their pixels may name a patient. If none does, set "
+    "images_deidentified = true in study.toml, or give --deidentified."
+)
+
+
+@dataclass(frozen=True)
+class _Card:
+    reading: Reading
+    verdict: Verdict
+    sketch: pictures.Sketch | None
+    image_url: str
+    instead_of_image: str
+
+
+def write_page(report: Report, path: Path, deidentified: bool = False) -> bool:
+    """Returns whether any image was left out for want of a declaration."""
+    pairs = [
+        (readings[verdict.reading_id], verdict)
+        for judged in report.sessions
+        for readings in [{reading.id: reading for reading in judged.session.readings}]
+        for verdict in judged.verdicts
+    ]
+    worst_first = sorted(pairs, key=lambda pair: -STATUSES.index(pair[1].status))[:MAX_PICTURES]
+    dealer = _CardDealer(report, deidentified)
+    bar = tqdm(worst_first, "Drawing", unit="reading", disable=None, leave=False, delay=1)
+    cards = [dealer.card(*pair) for pair in bar]
+    recorded = [j for j in report.sessions if j.session.info.rig and len(j.verdicts) > 1]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cell"] = cell_text
+    html = environment.get_template("page.html").render(
+        report=report,
+        studies=sorted({judged.session.study.name for judged in report.sessions}),
+        counts=status_counts(report.verdicts),
+        tables=study_tables(report),
+        chart_url=pictures.trend_chart(recorded) if recorded else "",
+        cards=cards,
+        pairs=pairs,
+        side=pictures.SIDE,
+        withheld=IMAGES_WITHHELD * dealer.withheld,
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with written_whole(path) as draft:
+        draft.write_text(html, encoding="utf-8")
+    return dealer.withheld
+
+
+class _CardDealer:
+    def __init__(self, report: Report, deidentified: bool) -> None:
+        self._unusable = report.unusable_images
+        self._deidentified = deidentified
+        self._urls: dict[Path, str] = {}
+        self.withheld = False
+
+    def card(self, reading: Reading, verdict: Verdict) -> _Card:
+        sketch = None
+        with contextlib.suppress(UserError), reading.session.file.open():
+            sketch = pictures.sketch(reading)
+        return _Card(reading, verdict, sketch, *self._image(reading))
+
+    def _image(self, reading: Reading) -> tuple[str, str]:
+        path = reading.image_path()
+        if not reading.info.images[0].path:
+            return "", "no image"
+        # What was declared of an image says nothing of the file that has taken its place.
+        if state := self._unusable.get(path):
+            return "", f"image {state}"
+        if not (self._deidentified or reading.session.images_deidentified):
+            self.withheld = True
+            return "", "image left out"
+        try:
+            if path not in self._urls:
+                self._urls[path] = pictures.thumbnail(path)
+        except UserError:
+            return "", "image unreadable"
+        return self._urls[path], ""

@@ -1,0 +1,150 @@
+"""The verdicts on some session files, with all that is wrong with the files and their images."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from collector.analysis.qa.measures import Meter, rows_of
+from collector.analysis.qa.verdict import Verdict, judge_reading, judge_session
+from collector.store.salvage import salvage
+from collector.store.session import Session
+from protocols.errors import UserError
+from protocols.mistakes import counted
+from protocols.view import ImageRecord
+
+
+class Problem(NamedTuple):
+    """`text` names no folder, so that with the file's name it can go in a page."""
+
+    path: Path
+    text: str
+
+
+@dataclass(frozen=True)
+class Judged:
+    session: Session
+    verdicts: list[Verdict]
+
+
+@dataclass
+class Report:
+    sessions: list[Judged] = field(default_factory=list)
+    damaged: list[Problem] = field(default_factory=list)
+    notices: list[Problem] = field(default_factory=list)
+    """What belongs to no one reading, and fails nothing."""
+    unusable_images: dict[Path, str] = field(default_factory=dict)
+    """Each is "missing" or "changed"."""
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [verdict for judged in self.sessions for verdict in judged.verdicts]
+
+    @property
+    def simulated(self) -> bool:
+        return any(judged.session.simulated for judged in self.sessions)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.damaged) or any(verdict.needs_review for verdict in self.verdicts)
+
+
+@contextlib.contextmanager
+def examined(paths: Sequence[Path], image_root: Path | None = None) -> Iterator[Report]:
+    """What is rescued from a damaged file can be read only until this ends."""
+    report, seen = Report(), set()
+    images = _ImageChecker(report)
+    with contextlib.ExitStack() as cleanup:
+        for path in tqdm(paths, "Checking", unit="session", disable=None, leave=False, delay=1):
+            try:
+                session = Session(path, image_root)
+                judged = Judged(session, judge_session(session))
+                lost = sum(int(row["missing"]) for row in rows_of(session, "streams/packets"))
+            except UserError as error:
+                scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+                rescued = _rescued(path, scratch, image_root)
+                report.damaged.append(_damage(path, error, rescued))
+                if rescued is None:
+                    continue
+                judged, lost = rescued, 0
+            if judged.session.info.id in seen:  # a copy of a file counts once
+                continue
+            seen.add(judged.session.info.id)
+            report.sessions.append(judged)
+            if lost:
+                text = f"{counted(lost, 'packet')} of its streams never reached the recorder."
+                report.notices.append(Problem(path, text))
+            images.check(judged.session, path)
+        yield report
+
+
+def _rescued(path: Path, scratch: Path, image_root: Path | None) -> Judged | None:
+    verdicts = []
+    with contextlib.suppress(UserError):
+        if session := salvage(path, scratch, image_root):
+            meter = Meter(session)
+            for reading in session.readings:
+                with contextlib.suppress(UserError):
+                    verdicts.append(judge_reading(reading, meter))
+            return Judged(session, verdicts) if verdicts else None
+    return None
+
+
+def _damage(path: Path, error: UserError, rescued: Judged | None) -> Problem:
+    text = str(error).removeprefix(f"{path}: ")
+    if path.parent.name:  # the error may be about the review file beside it
+        text = text.replace(str(path.parent / "_")[:-1], "")
+    if rescued:
+        count = counted(len(rescued.verdicts), "reading")
+        text += f" Shown from what is left: {count}, without calibration, drift and clocks."
+    return Problem(path, text)
+
+
+class _ImageChecker:
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._hashes: dict[Path, str] = {}
+
+    def check(self, session: Session, file: Path) -> None:
+        states = {
+            session.image_root / image.path: self._state(session, image)
+            for reading in session.readings
+            for image in reading.info.images
+            if image.path
+        }
+        for state, remedy in (
+            ("missing", "If the images have moved, give --image-root."),
+            ("changed", "Put back what the reader saw, or give --image-root."),
+        ):
+            if paths := [path for path in states if states[path] == state]:
+                self._report.unusable_images |= dict.fromkeys(paths, state)
+                names = ", ".join(path.name for path in paths[:3]) + ", ..." * (len(paths) > 3)
+                text = f"{counted(len(paths), 'image')} {state} ({names}). {remedy}"
+                self._report.notices.append(Problem(file, text))
+
+    def _state(self, session: Session, image: ImageRecord) -> str:
+        path = session.image_root / image.path
+        try:
+            status = path.stat()
+        except OSError:
+            return "missing"
+        # Hashing a study's images would take longer than all else, so only newer files are.
+        touched_s = max(status.st_mtime, status.st_ctime)
+        untouched = path.is_file() and touched_s < session.info.started_at.timestamp()
+        in_place = session.image_root == session.path.parent / session.info.image_root
+        if not image.sha256 or (untouched and in_place):
+            return "same"
+        if path not in self._hashes:
+            from collector.images.load import hash_image  # loads the decoders
+
+            try:
+                self._hashes[path] = hash_image(path)
+            except UserError:
+                return "missing"
+        return "same" if self._hashes[path] == image.sha256 else "changed"

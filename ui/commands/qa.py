@@ -1,0 +1,52 @@
+"""Judge each reading of sessions or studies: pass, warn or discard, and why.
+
+Exits with 1 if a file is damaged, or a reading is discarded and no reviewer has decided on it.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from protocols.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="sessions or studies")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page with pictures")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the tables")
+    parser.add_argument("--all", action="store_true", help="list every reading, however many")
+    parser.add_argument(
+        "--deidentified",
+        action="store_true",
+        help="declare that no image's pixels name a patient, so that the page may show them",
+    )
+    parser.add_argument(
+        "--image-root", type=Path, metavar="DIR", help="where the images are, if they have moved"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.html and args.html.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"{args.html}: --html writes a page. End its name with .html.")
+
+    from collector.analysis.qa.report import examined
+    from collector.analysis.qa.summary import as_json
+    from collector.analysis.qa.terminal import report_lines
+    from collector.store.find import find_sessions
+
+    with examined(find_sessions(args.paths), args.image_root) as report:
+        if args.json:
+            print(json.dumps(as_json(report), indent=2, allow_nan=False))
+        else:
+            print(*report_lines(report, args.all), sep="\n", flush=True)
+        for path, text in (*report.notices, *report.damaged):
+            print(f"{path}: {text}", file=sys.stderr)
+        if args.html:
+            from collector.analysis.qa.page import IMAGES_WITHHELD, write_page
+
+            withheld = write_page(report, args.html, args.deidentified)
+            print(f"Wrote {args.html}. {IMAGES_WITHHELD * withheld}".strip(), file=sys.stderr)
+        return int(report.failed)
