@@ -32,7 +32,7 @@ def tracker_names() -> list[str]:
 
 def make_tracker(settings: TrackerSettings, screen: ScreenGeometry, folder: Path) -> Tracker:
     """The named driver with its options checked, not yet open. Paths start at `folder`."""
-    driver = _load_driver(settings.driver)
+    driver = load_driver(settings.driver)
     try:
         options = driver.Options.model_validate(settings.model_extra, context={"folder": folder})
     except ValidationError as error:
@@ -40,7 +40,7 @@ def make_tracker(settings: TrackerSettings, screen: ScreenGeometry, folder: Path
     return driver(options, screen)
 
 
-def _load_driver(name: str) -> type[Tracker]:
+def load_driver(name: str) -> type[Tracker]:
     if name in _OUR_DRIVERS:
         entry = EntryPoint(name, _OUR_DRIVERS[name], ENTRY_POINT_GROUP)
     elif name in (others := entry_points(group=ENTRY_POINT_GROUP)).names:

@@ -55,7 +55,7 @@ def record(
         plan = _plan(folder, check_reader_id(reader_id), find_monitors, script, owning)
         supervisor = Supervisor(plan, jobs(plan.rig, viewer), say)
         failure = None
-        with _on_stop_signals(supervisor.do_end):
+        with on_stop_signals(supervisor.do_end):
             try:
                 supervisor.run()
             except UserError as error:
@@ -85,7 +85,7 @@ def _plan(
     to_read = remaining(study, trials, read_history(sessions, reader).done, date.today())
     if not to_read:
         raise UserError(f"{reader} has no case to read today. See `readingroom status {folder}`.")
-    _require([*check_study(folder, [t.case for t in to_read]), check_disk(folder, len(to_read))])
+    require([*check_study(folder, [t.case for t in to_read]), check_disk(folder, len(to_read))])
     screen = tracked_screen(rig, find_monitors())
     fetch_recogniser(rig.speech)
     spoken = _speak(script)
@@ -126,7 +126,7 @@ def _plan(
     )
 
 
-def _require(checks: Sequence[Check]) -> None:
+def require(checks: Sequence[Check]) -> None:
     if failed := [check for check in checks if check.status == "fail"]:
         raise UserError("\n".join(f"{check.message} {check.remedy}".strip() for check in failed))
 
@@ -142,7 +142,7 @@ def _speak(script: Script | None) -> dict[str, Sound]:
 
 
 @contextlib.contextmanager
-def _on_stop_signals(stop: Callable[[], None]) -> Iterator[None]:
+def on_stop_signals(stop: Callable[[], None]) -> Iterator[None]:
     before = {number: signal.signal(number, lambda *_: stop()) for number in STOP_SIGNALS}
     try:
         yield

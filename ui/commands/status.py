@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collector.live.progress import TrialStatus
 
 MAX_NAMED = 10
+SUMMARY_HEADER = ["reader", "read", "discarded", "to read", "in washout", "last read", ""]
+DETAIL_HEADER = ["reader", "no.", "case", "state", "date", ""]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,16 +35,15 @@ def run(args: argparse.Namespace) -> None:
     progress = reader_progress(study, cases, past, date.today())
     print(f"{study.name}: {counted(len(cases), 'case')}, {counted(len(progress), 'reader')}\n")
     if progress:
-        header = ["reader", "read", "discarded", "to read", "in washout", "last read", ""]
-        _print_table([header, *(_summary(*item) for item in progress.items())])
+        _print_table([SUMMARY_HEADER, *(summary_row(*item) for item in progress.items())])
     details = [
-        _detail(reader, status)
+        detail_row(reader, status)
         for reader, statuses in progress.items()
         for status in statuses
         if args.cases or status.state == "discarded"
     ]
     if details:
-        _print_table([["reader", "no.", "case", "state", "date", ""], *details])
+        _print_table([DETAIL_HEADER, *details])
     wanted = [case.id for case in wanted_cases(study, cases, progress)]
     named = ", ".join(wanted[:MAX_NAMED] + ["..."] * (len(wanted) > MAX_NAMED))
     print(f"Still wanted: {counted(len(wanted), 'case')}" + (f" ({named})" if wanted else ""))
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
         )
 
 
-def _summary(reader: str, statuses: list[TrialStatus]) -> list[str]:
+def summary_row(reader: str, statuses: list[TrialStatus]) -> list[str]:
     states = Counter(status.state for status in statuses)
     readings = [status.reading for status in statuses if status.reading]
     notes = []
@@ -66,7 +67,7 @@ def _summary(reader: str, statuses: list[TrialStatus]) -> list[str]:
     return [reader, *map(str, counts), str(last), ", ".join(notes)]
 
 
-def _detail(reader: str, status: TrialStatus) -> list[str]:
+def detail_row(reader: str, status: TrialStatus) -> list[str]:
     trial, state, reading, due = status
     notes = ["practice" * trial.practice, "repeat" * bool(trial.repeat_of), trial.condition]
     if reading:
