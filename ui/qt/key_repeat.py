@@ -14,7 +14,7 @@ _REPEAT_FOLLOWS_WITHIN_MS = 20
 
 class KeyRepeatFilter(QObject):
     def __init__(self, window: QWindow) -> None:
-        super().__init__(window)
+        super().__init__()
         self._window = window
         self._released = (0, 0)
         self._held_back: QKeyEvent | None = None

@@ -29,6 +29,7 @@ class ReaderWindow(QWidget):
         second = second_monitor(plan.study, plan.rig, len(monitors))
         self.stage = Stage(monitor, plan.study.layout, monitors[second - 1] if second else None)
         self.current: Screen | None = None
+        self._key_repeat: KeyRepeatFilter | None = None
         self._staged: str | None = None
         size = monitor.size()
         self._upright = size.height() > size.width()
@@ -84,8 +85,8 @@ class ReaderWindow(QWidget):
             self.current.key_changed(event, down=False)
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        if (handle := self.windowHandle()) and not handle.findChild(KeyRepeatFilter):
-            KeyRepeatFilter(handle)
+        if (handle := self.windowHandle()) and self._key_repeat is None:
+            self._key_repeat = KeyRepeatFilter(handle)
         if self.stage.second_window:
             self.stage.second_window.showFullScreen()
 
