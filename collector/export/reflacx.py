@@ -6,54 +6,71 @@ Exporting into an earlier export adds to it, and replaces the readings that are 
 from __future__ import annotations
 
 import shutil
-from collections.abc import Collection, Sequence
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
+from collector.export.common import Exported, shareable_path, write_each, write_numbers
 from collector.store import schema
+from collector.store.file import to_frame
+from collector.store.hdf5 import Records
 from collector.store.private import make_private_folder
 from collector.store.reading import Reading
 from collector.store.session import Session
 from protocols.errors import UserError
-from protocols.tables import write_table
+from protocols.tables import as_text, write_table
 
-_METADATA = (
+METADATA = (
     *("id", "split", "eye_tracking_data_discarded", "image", "dicom_id", "subject_id"),
     *("image_size_x", "image_size_y"),
 )
-_FOLDERS = ("main_data", "gaze_data")
-_READINGS = "readings.csv"
+FOLDERS = ("main_data", "gaze_data")
+READINGS = "readings.csv"
 _SIMULATED = "SIMULATED.txt"
+_LINE_END = "\r\n"
+
+Row = dict[str, object]
 
 
-def export(sessions: Sequence[Session], out: Path) -> int:
-    """Returns the number of readings written."""
+def export(sessions: Sequence[Session], out: Path) -> Exported:
     readings = [reading for session in sessions for reading in session.readings]
     main = out / "main_data"
-    summary = pd.concat([session.summary() for session in sessions])
+    summary = pd.concat([_summary(session) for session in sessions])
     _require_unique_ids(summary, main)
     ids = {reading.id for reading in readings}
     kept = [reading for reading in readings if _is_exported(reading)]
     # The first of REFLACX's scripts opens phases 1 and 2, whether or not they have readings.
     phases = {1, 2} | {session.study.phase for session in sessions}
-    metadata = {phase: _metadata(main, phase, kept, ids) for phase in phases}
-    make_private_folder(out)
-    for name in _FOLDERS:
-        make_private_folder(out / name)
-        for reading_id in ids:
-            shutil.rmtree(out / name / reading_id, ignore_errors=True)
-    for reading in tqdm(kept, "Exporting", unit="reading", disable=None, leave=False):
+    paths = {phase: main / f"metadata_phase_{phase}.csv" for phase in phases}
+    rows = {phase: _earlier_rows(path, ids) for phase, path in paths.items()}
+    columns = {phase: _columns(paths[phase], phase, rows[phase], kept) for phase in phases}
+
+    def write(reading: Reading) -> None:
         with reading.session.file.open(reading.id):
             _write_reading(reading, out)
-    for phase, table in metadata.items():
-        _write(table, main / f"metadata_phase_{phase}.csv")
-    _write(pd.concat([_earlier(main / _READINGS, ids), summary]), main / _READINGS)
+            rows[reading.session.study.phase].append(_metadata_row(reading))
+
+    def remove(reading: Reading) -> None:
+        for name in FOLDERS:
+            shutil.rmtree(out / name / reading.id, ignore_errors=True)
+
+    for folder in (out, *(out / name for name in FOLDERS)):
+        make_private_folder(folder)
+    # First, so that an export that is stopped is still marked, and known as ours.
     if any(session.simulated for session in sessions):
-        notice = f"This export holds simulated data. main_data/{_READINGS} says which readings.\n"
+        notice = f"This export holds simulated data. main_data/{READINGS} says which readings.\n"
         (out / _SIMULATED).write_text(notice, encoding="utf-8")
-    return len(kept)
+    listed = [*_earlier_rows(main / READINGS, ids), *summary.to_dict("records")]
+    _write(pd.DataFrame(listed, columns=summary.columns), main / READINGS)
+    for reading in set(readings) - set(kept):
+        remove(reading)
+    exported = write_each(dict.fromkeys(kept, 1), write, remove)
+    for phase, path in paths.items():
+        _write(pd.DataFrame(rows[phase], columns=columns[phase]), path)
+    return exported
 
 
 def _is_exported(reading: Reading) -> bool:
@@ -63,44 +80,51 @@ def _is_exported(reading: Reading) -> bool:
     return keeps_labels or not reading.discard_reason
 
 
+def _summary(session: Session) -> pd.DataFrame:
+    """With what REFLACX's own tables lack for the readings to be imported again."""
+    screen = {f"screen_{name}": value for name, value in asdict(session.info.screen).items()}
+    durations_s = [reading.info.duration_s for reading in session.readings]
+    return session.summary().assign(study=session.study.name, duration_s=durations_s, **screen)
+
+
 def _require_unique_ids(summary: pd.DataFrame, main: Path) -> None:
-    if (main / "metadata_phase_1.csv").exists() and not (main / _READINGS).exists():
+    if any(main.glob("metadata_phase_*.csv")) and not (main / READINGS).exists():
         raise UserError(f"{main.parent} holds a dataset that we did not export. Choose another.")
-    both = pd.concat([_earlier(main / _READINGS, ()), summary]).drop_duplicates(["id", "session"])
-    clashes = both[both.duplicated("id", keep=False)].sort_values("id")
-    if len(clashes):
-        first, second = clashes["session"].iloc[:2]
-        raise UserError(
-            f"The sessions {first} and {second} both have a reading {clashes['id'].iloc[0]}, as "
-            "they were recorded in different folders. Export them to different folders."
-        )
+    sessions: dict[object, object] = {}
+    for row in (*_earlier_rows(main / READINGS, ()), *summary.to_dict("records")):
+        if (first := sessions.setdefault(row["id"], row["session"])) != row["session"]:
+            raise UserError(
+                f"The sessions {first} and {row['session']} both have a reading {row['id']}, as "
+                "they were recorded in different folders. Export them to different folders."
+            )
 
 
-def _earlier(path: Path, replaced_ids: Collection[str]) -> pd.DataFrame | None:
+def _earlier_rows(path: Path, replaced_ids: Collection[str]) -> list[Row]:
     """The rows of an earlier export that stay."""
     if not path.exists():
-        return None
+        return []
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    table = table[~table["id"].isin(replaced_ids)]
-    return table if len(table) else None
+    if "id" not in table:
+        raise UserError(f"{path}: it has been changed since it was exported. Choose another --out.")
+    rows = table[~table["id"].isin(replaced_ids)].to_dict("records")
+    return [{str(name): cell for name, cell in row.items()} for row in rows]
 
 
-def _metadata(
-    main: Path, phase: int, kept: Sequence[Reading], ids: Collection[str]
-) -> pd.DataFrame:
-    path = main / f"metadata_phase_{phase}.csv"
-    rows = [_metadata_row(reading) for reading in kept if reading.session.study.phase == phase]
-    if (earlier := _earlier(path, ids)) is not None:
-        rows = [*({str(k): v for k, v in row.items()} for row in earlier.to_dict("records")), *rows]
-    if len({tuple(row) for row in rows}) > 1:
+def _columns(path: Path, phase: int, earlier: list[Row], kept: Sequence[Reading]) -> list[str]:
+    sessions = {reading.session for reading in kept if reading.session.study.phase == phase}
+    headers = {tuple(row) for row in earlier} | {
+        (*METADATA, *map(as_text, sorted(label.name for label in session.study.labels)))
+        for session in sessions
+    }
+    if len(headers) > 1:
         raise UserError(
             f"{path}: these readings of phase {phase} have different sets of labels, and cannot "
             "share one table. Export each study to a folder of its own."
         )
-    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(_METADATA))
+    return list(next(iter(headers), METADATA))
 
 
-def _metadata_row(reading: Reading) -> dict[str, object]:
+def _metadata_row(reading: Reading) -> Row:
     image, columns = reading.info.images[0], reading.trial.case.columns
     fixed = (
         reading.id,
@@ -112,41 +136,46 @@ def _metadata_row(reading: Reading) -> dict[str, object]:
         image.width_px,
         image.height_px,
     )
-    return {**dict(zip(_METADATA, fixed, strict=True)), **reading.labels}
-
-
-def shareable_path(path: str) -> str:
-    """A path that leaves the image root would tell of the computer, so only its name is kept."""
-    outside = PureWindowsPath(path).anchor or ".." in PurePosixPath(path).parts
-    return PurePosixPath(path).name if outside else path
+    labels = {as_text(name): value for name, value in reading.labels.items()}
+    return {**dict(zip(METADATA, fixed, strict=True)), **labels}
 
 
 def _write_reading(reading: Reading, out: Path) -> None:
-    main, gaze = (out / name / reading.id for name in _FOLDERS)
+    main, gaze = (out / name / reading.id for name in FOLDERS)
     main.mkdir()
-    main_image = reading.info.images[0].name
-    ellipses = reading.anomaly_location_ellipses
-    _write_by_image(
-        ellipses, ellipses.columns[:-2], main / "anomaly_location_ellipses.csv", main_image
+    for path, rows in _by_image(reading, "anomaly_location_ellipses", main):
+        _write(to_frame(rows).drop(columns=["image", "frame"]), path)
+    _write_numbers(
+        reading.records("chest_bounding_box"), schema.CORNERS, main / "chest_bounding_box.csv"
     )
-    _write(reading.chest_bounding_box, main / "chest_bounding_box.csv")
     if reading.discard_reason:
         return
-    gaze.mkdir()
-    _write_by_image(reading.fixations, schema.REFLACX_FIXATIONS, main / "fixations.csv", main_image)
-    _write_by_image(reading.gaze, schema.REFLACX_GAZE, gaze / "gaze.csv", main_image)
-    words = reading.timestamps_transcription
-    spoken = words.loc[words["source"] != "template", list(schema.REFLACX_WORDS)]
-    _write(spoken, main / "timestamps_transcription.csv")
+    for path, rows in _by_image(reading, "fixations", main):
+        _write_numbers(rows, schema.REFLACX_FIXATIONS, path)
+    for path, rows in _by_image(reading, "gaze", gaze):
+        if len(rows):  # a dataset may have been imported without its samples
+            gaze.mkdir(exist_ok=True)
+            _write_numbers(rows, schema.REFLACX_GAZE, path)
+    words = reading.records("timestamps_transcription")
+    spoken = words[words["source"] != b"template"][list(schema.REFLACX_WORDS)]
+    _write(to_frame(spoken), main / "timestamps_transcription.csv")
     (main / "transcription.txt").write_text(reading.transcription, encoding="utf-8")
 
 
-def _write_by_image(table: pd.DataFrame, columns: Collection[str], path: Path, main: str) -> None:
+def _by_image(reading: Reading, table: str, folder: Path) -> Iterator[tuple[Path, Records]]:
     """REFLACX has one image to a reading, so each further image gets a file of its own."""
-    for image in {main, *table["image"].unique()} - {""}:
-        file = path if image == main else path.with_stem(f"{path.stem}_{image}")
-        _write(table.loc[table["image"] == image, list(columns)], file)
+    records = reading.records(table)
+    for at, image in enumerate(reading.info.images):
+        chosen = records["image"] == image.name.encode()
+        if at == 0 or chosen.any():
+            name = f"{table}_{image.name}" if at else table
+            yield folder / f"{name}.csv", records if chosen.all() else records[chosen]
+
+
+def _write_numbers(records: Records, names: Sequence[str], path: Path) -> None:
+    columns = {name: np.ascontiguousarray(records[name]) for name in names}
+    write_numbers(columns, path, line_terminator=_LINE_END)
 
 
 def _write(table: pd.DataFrame, path: Path) -> None:
-    write_table(table, path, lineterminator="\r\n")
+    write_table(table, path, lineterminator=_LINE_END)

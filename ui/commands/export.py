@@ -9,8 +9,8 @@ from pathlib import Path
 
 from protocols.errors import UserError
 
-FORMATS = ("reflacx",)
-"""Each is a module of `collector.export` with `export(sessions, out) -> readings written`."""
+FORMATS = ("reflacx", "bids", "xdf")
+"""Each is a module of `collector.export` with `export(sessions, out) -> Exported`."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,8 +35,13 @@ def run(args: argparse.Namespace) -> int:
             damaged = True
     if sessions:
         exporter = importlib.import_module(f"collector.export.{args.format}")
-        written = exporter.export(list(sessions.values()), args.out)
+        exported = exporter.export(list(sessions.values()), args.out)
+        for problem in exported.problems:
+            print(problem, file=sys.stderr)
+            damaged = True
         total = sum(len(session.readings) for session in sessions.values())
-        left_out = f" Left out as discarded or practice: {total - written}." * (written < total)
-        print(f"Exported {counted(written, 'reading')} to {args.out}.{left_out}")
+        unwanted = total - exported.written - exported.failed
+        left_out = f" Left out as discarded or practice: {unwanted}." * bool(unwanted)
+        left_out += f" Left out as damaged: {exported.failed}." * bool(exported.failed)
+        print(f"Exported {counted(exported.written, 'reading')} to {args.out}.{left_out}")
     return int(damaged)

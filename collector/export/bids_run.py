@@ -1,0 +1,217 @@
+"""The BIDS files of one reading."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from collector.export.common import shareable_path, write_numbers
+from collector.export.eyes import EyeSamples
+from collector.gaze.sampling import longest_step_s, measure_rate_hz
+from collector.store.reading import Reading
+from collector.store.schema import IN_SCREEN, SHOWN_FROM_IMAGE
+from protocols.tables import write_table
+
+Columns = dict[str, NDArray[Any]]
+
+_MEANINGS: dict[str, tuple[str, str]] = {
+    "timestamp": ("From the first frame that showed the image.", "s"),
+    "x_coordinate": ("From the screen's left edge.", "pixel"),
+    "y_coordinate": ("From the screen's top edge.", "pixel"),
+    "x_image": ("From the left edge of the nearest image, in its own pixels.", "pixel"),
+    "y_image": ("From the top edge of the nearest image, in its own pixels.", "pixel"),
+    "image": ("The image's name within the case.", ""),
+    "trial_type": ("What the row is.", ""),
+    "value": ("The case, the name of the image in view, the word, or the answer.", ""),
+    "step": ("The step of the study.", ""),
+    "item": ("The label or the question.", ""),
+    "frame": ("The slice shown, from 0.", ""),
+    "window_level": ("As a fraction of the possible range of stored values.", ""),
+    "window_width": ("As a fraction of the possible range of stored values.", ""),
+    **dict.fromkeys(SHOWN_FROM_IMAGE, ("An edge of the part of the image shown.", "pixel")),
+    **dict.fromkeys(IN_SCREEN, ("An edge of where that part was on the screen.", "pixel")),
+}
+_OF_A_VIEW = ["frame", "window_level", "window_width", *SHOWN_FROM_IMAGE, *IN_SCREEN]
+
+
+def write_run(reading: Reading, samples: EyeSamples, stem: Path) -> None:
+    session, screen = reading.session, reading.session.info.screen
+    about = {
+        "TaskName": session.study.name,
+        "ReadingID": reading.id,
+        "Simulated": list(session.simulated),
+    }
+    presentation = {
+        "ScreenDistance": screen.distance_mm / 1000,
+        "ScreenOrigin": ["top", "left"],
+        "ScreenResolution": [screen.width_px, screen.height_px],
+        "ScreenSize": [screen.width_mm / 1000, screen.height_mm / 1000],
+    }
+    images = {image.name: shareable_path(image.path) for image in reading.info.images}
+    for suffix, table, more in (
+        ("events", _events(reading), {"StimulusPresentation": presentation, "Images": images}),
+        ("beh", _answers(reading), {}),
+    ):
+        if len(table):
+            write_tsv(table, Path(f"{stem}_{suffix}.tsv"))
+            write_json(about | more | _described(table.columns), Path(f"{stem}_{suffix}.json"))
+    _write_gaze(reading, samples, stem, about)
+
+
+def write_json(fields: Mapping[str, object], path: Path) -> None:
+    text = json.dumps(fields, indent=2, ensure_ascii=False, allow_nan=False)
+    path.write_text(f"{text}\n", encoding="utf-8")
+
+
+def write_tsv(table: pd.DataFrame, path: Path, **options: Any) -> None:
+    """A cell is never empty, and holds no tab or line break."""
+
+    def on_one_line(cell: object) -> object:
+        return (" ".join(cell.split()) or None) if isinstance(cell, str) else cell
+
+    tidy = pd.DataFrame(
+        {n: c.map(on_one_line) if c.dtype.kind == "O" else c for n, c in table.items()}
+    )
+    write_table(tidy, path, sep="\t", na_rep="n/a", lineterminator="\n", **options)
+
+
+def _write_gzip(text: bytes, path: Path) -> None:
+    """With no name or time in its header, as BIDS asks."""
+    path.write_bytes(gzip.compress(text, compresslevel=1, mtime=0))
+
+
+def _described(columns: Any) -> dict[str, object]:
+    return {
+        name: {"Description": text} | ({"Units": units} if units else {})
+        for name, (text, units) in _MEANINGS.items()
+        if name in columns
+    }
+
+
+def _events(reading: Reading) -> pd.DataFrame:
+    duration_s, views = reading.info.duration_s, reading.records("views")
+    changes_s = np.append(np.unique(views["timestamp"]), np.inf)
+    views = views[(views["kind"] == b"image") & (views["timestamp"] < duration_s)]
+    ends_s = changes_s[np.searchsorted(changes_s, views["timestamp"], "right")].clip(max=duration_s)
+    rows: list[tuple[object, ...]] = [(0.0, duration_s, "reading", reading.trial.case.id)]
+    rows += [
+        (view["timestamp"], end_s - view["timestamp"], "view", view["panel"].decode(), *shown)
+        for view, end_s, shown in zip(views, ends_s, views[_OF_A_VIEW].tolist(), strict=True)
+    ]
+    rows += [
+        (word.start_s, word.end_s - word.start_s, "word", word.text)
+        for word in reading.words
+        if word.source != "template"
+    ]
+    names = ["onset", "duration", "trial_type", "value", *_OF_A_VIEW]
+    table = pd.DataFrame([dict(zip(names, row, strict=False)) for row in rows])
+    return table.sort_values("onset", kind="stable").round(6)
+
+
+def _answers(reading: Reading) -> pd.DataFrame:
+    rows = [("labels", name, str(value)) for name, value in reading.labels.items()]
+    if reading.has("answers"):
+        for step, item, about, text, number, _ in reading.table("answers").itertuples(index=False):
+            value = text or ("" if np.isnan(number) else str(number))
+            rows.append((step, f"{about}/{item}" if about else item, value))
+    return pd.DataFrame(rows, columns=["step", "item", "value"])
+
+
+def _write_gaze(reading: Reading, samples: EyeSamples, stem: Path, about: dict[str, Any]) -> None:
+    """Each eye if two were used, and last the one position that the reading's tables come from."""
+    gaze, eyes, tracker = reading.records("gaze"), reading.info.eyes, samples.stream_tracker
+    time_s = gaze["timestamp_sample"]
+    if not (rate_hz := measure_rate_hz(time_s)) > 0:
+        return
+    recordings: list[tuple[str, Columns, str, str]] = []
+    if tracker and len(eyes) == 2:
+        raw = samples.of_reading(reading)
+        units = "mm^2" if tracker.pupil_units == "mm²" else "arbitrary"
+        for eye in eyes:
+            values = (raw[f"{eye}_{name}"] for name in ("x_px", "y_px", "pupil_area"))
+            columns = _physio(raw["time_s"] - reading.info.zero_s, *values)
+            recordings.append((eye, columns, "The pupil's area.", units))
+    used = _physio(time_s, gaze["x_px"], gaze["y_px"], gaze["pupil_area_normalized"])
+    used |= {"x_image": gaze["x_position"], "y_image": gaze["y_position"]}
+    side = eyes[0] if tracker and len(eyes) == 1 and not tracker.combined else "cyclopean"
+    recordings.append((side, used, "The pupil's area over that at the baseline.", "arbitrary"))
+    for number, (side, columns, pupil, units) in enumerate(recordings, 1):
+        name = f"{stem}_recording-eye{number}"
+        text = io.BytesIO()
+        options = {"separator": "\t", "null_value": "n/a", "include_header": False}
+        write_numbers(_with_gaps_filled(columns, rate_hz), text, **options)
+        _write_gzip(text.getvalue(), Path(f"{name}_physio.tsv.gz"))
+        sidecar = {
+            "SamplingFrequency": round(rate_hz, 3),
+            "StartTime": float(columns["timestamp"][0]),
+            "Columns": list(columns),
+            "PhysioType": "eyetrack",
+            "RecordedEye": side,
+            "SampleCoordinateSystem": "gaze-on-screen",
+            **_calibration(reading, side),
+            **_described(columns),
+            "pupil_size": {"Description": pupil, "Units": units},
+        }
+        write_json(about | sidecar, Path(f"{name}_physio.json"))
+    _write_eye_events(reading, name, about)
+
+
+def _physio(time_s: NDArray[Any], *values: NDArray[Any]) -> Columns:
+    names = ("x_coordinate", "y_coordinate", "pupil_size")
+    return {"timestamp": time_s.round(6), **dict(zip(names, values, strict=True))}
+
+
+def _with_gaps_filled(columns: Columns, rate_hz: float) -> Columns:
+    """Many tools take a row's time from its number, so an empty row stands for each missing one."""
+    time_s = columns["timestamp"]
+    steps_s = np.diff(time_s)
+    strides = np.where(steps_s > longest_step_s(rate_hz), np.rint(steps_s * rate_hz), 1)
+    rows = np.append(0, np.cumsum(strides)).astype(np.intp)
+    filled = {name: np.full(rows[-1] + 1, np.nan, values.dtype) for name, values in columns.items()}
+    for name, values in columns.items():
+        filled[name][rows] = values
+    return filled | {"timestamp": np.interp(np.arange(rows[-1] + 1), rows, time_s).round(6)}
+
+
+def _calibration(reading: Reading, side: str) -> dict[str, float]:
+    for calibration in reading.session.calibrations:
+        if calibration.id == reading.info.calibration_id:
+            results = (result for eye, result in calibration.results.items() if eye == side)
+            result = next(results, None) or calibration
+            errors_deg = {
+                "AverageCalibrationError": result.mean_error_deg,
+                "MaximalCalibrationError": result.max_error_deg,
+            }
+            return {name: error for name, error in errors_deg.items() if np.isfinite(error)}
+    return {}
+
+
+def _write_eye_events(reading: Reading, name: str, about: dict[str, Any]) -> None:
+    fixations = reading.fixations.rename(columns=lambda column: column.removesuffix("_fixation"))
+    kinds = [fixations.assign(kind="fixation"), reading.saccades.assign(kind="saccade")]
+    parts = [part for part in (*kinds, reading.blinks) if len(part)]
+    if not parts:
+        return
+    events = pd.concat(parts).sort_values("timestamp_start", kind="stable")
+    events["duration"] = events["timestamp_end"] - events["timestamp_start"]
+    names = {"timestamp_start": "onset", "duration": "duration", "kind": "trial_type"}
+    names |= {"x_px": "x_coordinate", "y_px": "y_coordinate"}
+    names |= {"x_position": "x_image", "y_position": "y_image", "image": "image"}
+    table = events.reindex(columns=list(names)).rename(columns=names).round(6)
+    path = Path(f"{name}_physioevents.tsv.gz")
+    write_tsv(table, path, header=False, compression=None)
+    _write_gzip(path.read_bytes(), path)
+    sidecar = {
+        "Description": "Fixations, saccades (where they began), blinks, lost eyes and gaps.",
+        "Columns": list(table),
+        "OnsetSource": "timestamp",
+    }
+    write_json(about | sidecar | _described(table), Path(f"{name}_physioevents.json"))
