@@ -6,3 +6,8 @@ class UserError(Exception):
 
     The command line prints it without a traceback.
     """
+
+
+def describe_os_error(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}"

@@ -1,4 +1,4 @@
-"""The `readingroom` command.
+"""The `readingroom` command. With no arguments, it opens the start window.
 
 Each module of `ui.commands` is a command. Its docstring is its help, `add_arguments(parser)`
 declares its flags, and `run(args)` returns an exit status or None. A module imports what is slow
@@ -9,25 +9,41 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import io
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
 
-from protocols.errors import UserError
+from protocols.errors import UserError, describe_os_error
 from ui import commands
+
+ORDER_OF_WORK = (
+    *("demo", "fetch", "init", "models", "check"),
+    *("calibrate", "record", "status", "recover"),
+    *("qa", "replay", "verify", "lexicon", "forget"),
+    *("import_", "analyze", "export"),
+    *("preview", "fixations", "transcribe", "compare"),
+)
+"""A command that is not named here is listed last."""
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="readingroom", description="Record how radiologists read, and study the result."
+        prog="readingroom",
+        description="Record how radiologists read, and study the result.",
+        epilog="With no command, a window opens for a coordinator's daily jobs.",
     )
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in sorted(found, key=[*ORDER_OF_WORK, *found].index):
+        module = importlib.import_module(f"{commands.__name__}.{name}")
         about = module.__doc__ or ""
         # A trailing underscore lets a command have a keyword's name.
         command = subparsers.add_parser(
-            found.name.rstrip("_"), help=about.partition("\n")[0], description=about
+            name.rstrip("_"), help=about.partition("\n")[0], description=about
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -35,14 +51,50 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    streams = [s for s in (sys.stdout, sys.stderr) if isinstance(s, io.TextIOWrapper)]
+    for stream in streams:
+        stream.reconfigure(errors="replace")
     try:
-        return int(args.run(args) or 0)
+        return _run(argv)
     except UserError as error:
         print(error, file=sys.stderr)
+    except BrokenPipeError:
+        return _PIPE_CLOSED
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        print(f"{place}{error.strerror or error}", file=sys.stderr)
+        print(describe_os_error(error), file=sys.stderr)
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
+    finally:
+        for stream in streams:
+            _flush_quietly(stream)
     return 1
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    parser = build_parser()
+    args = parser.parse_args(argv)
+    if args.version:
+        from importlib.metadata import version
+
+        print(parser.prog, version("readingroom"))
+        return 0
+    if "run" in args:
+        return int(args.run(args) or 0)
+
+    from ui.qt.display import has_display
+
+    if has_display():
+        from ui.qt.start.application import run_start_window
+
+        run_start_window()
+    else:
+        parser.print_help()
+    return 0
+
+
+def _flush_quietly(stream: io.TextIOWrapper) -> None:
+    """Python flushes once more as it exits, and would complain of a closed pipe then."""
+    try:
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import argparse
 import json
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protocols.errors import UserError
+from ui.arguments import screen_px
 
 if TYPE_CHECKING:
     from collector.analysis.scanpaths.scanpath import Scanpath, Settings
@@ -99,12 +99,8 @@ def run(args: argparse.Namespace) -> None:
 def _settings(args: argparse.Namespace, a: Scanpath, b: Scanpath) -> Settings:
     from collector.analysis.scanpaths.scanpath import Grouping, Norms, Settings
 
-    size = re.fullmatch(r"\s*(\d{1,7})\s*[xX×]\s*(\d{1,7})\s*", args.screen_px)
-    if not size:
-        raise UserError(f'--screen-px "{args.screen_px}" is no size. Write it like 1920x1080.')
     return Settings(
-        int(size[1]),
-        int(size[2]),
+        *screen_px(args.screen_px),
         grouping=Grouping(*args.grouping) if args.grouping else None,
         norms=Norms.of([a, b]),
         **{name: getattr(args, name) for name in TUNING if getattr(args, name) is not None},

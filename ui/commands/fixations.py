@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import math
-import re
 import sys
 from pathlib import Path
 
 from protocols.errors import UserError
+from ui.arguments import screen_px, size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    width_px, height_px = _numbers("--screen-px", args.screen_px, "1920x1080", 50, 100_000)
-    width_mm, height_mm = _numbers("--screen-mm", args.screen_mm, "531x299", 50, 5000)
-    (distance_mm,) = _numbers("--distance-mm", args.distance_mm, "650", 150, 5000)
+    width_px, height_px = screen_px(args.screen_px)
+    width_mm, height_mm = size("--screen-mm", args.screen_mm, "531x299", 50, 5000)
+    (distance_mm,) = size("--distance-mm", args.distance_mm, "650", 150, 5000)
     if args.out.exists() and args.out.samefile(args.gaze):
         raise UserError(f"{args.out}: this is the gaze itself. Give --out another name.")
 
@@ -48,23 +47,10 @@ def run(args: argparse.Namespace) -> None:
     from protocols.geometry import ScreenGeometry
     from protocols.tables import write_table
 
-    screen = ScreenGeometry(round(width_px), round(height_px), width_mm, height_mm, distance_mm)
+    screen = ScreenGeometry(width_px, height_px, width_mm, height_mm, distance_mm)
     gaze, rate_hz = read_gaze(args.gaze, screen)
     events = parse(gaze, screen, rate_hz, ParserSettings(preset=args.preset))
     args.out.parent.mkdir(parents=True, exist_ok=True)
     write_table(event_table(events, fixations_only=not args.all_events), args.out)
     count = sum(event.kind == "fixation" for event in events)
     print(f"{count:,} fixations in {len(gaze):,} samples at {rate_hz:.0f} Hz", file=sys.stderr)
-
-
-def _numbers(flag: str, text: str, example: str, least: float, most: float) -> list[float]:
-    try:
-        numbers = [float(part) for part in re.split("[xX×]", text)]
-    except ValueError:
-        numbers = [math.nan]
-    if len(numbers) != len(example.split("x")) or not all(least <= n <= most for n in numbers):
-        raise UserError(
-            f'{flag} "{text}": write it like {example}, with numbers from {least} to {most:,}. '
-            "Check the units."
-        )
-    return numbers
