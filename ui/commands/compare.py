@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protocols.errors import UserError
-from ui.arguments import screen_px
+from ui import screen_flags
 
 if TYPE_CHECKING:
     from collector.analysis.scanpaths.scanpath import Scanpath, Settings
@@ -100,7 +100,7 @@ def _settings(args: argparse.Namespace, a: Scanpath, b: Scanpath) -> Settings:
     from collector.analysis.scanpaths.scanpath import Grouping, Norms, Settings
 
     return Settings(
-        *screen_px(args.screen_px),
+        *screen_flags.size_px(args.screen_px),
         grouping=Grouping(*args.grouping) if args.grouping else None,
         norms=Norms.of([a, b]),
         **{name: getattr(args, name) for name in TUNING if getattr(args, name) is not None},

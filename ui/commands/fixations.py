@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from protocols.errors import UserError
-from ui.arguments import screen_px, size
+from ui import screen_flags
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GAZE.csv",
         help="columns time_s, x_px and y_px, and optionally pupil_area and distance_mm",
     )
-    parser.add_argument("--screen-px", required=True, metavar="WxH", help="such as 1920x1080")
-    parser.add_argument("--screen-mm", required=True, metavar="WxH", help="such as 531x299")
-    parser.add_argument(
-        "--distance-mm", required=True, metavar="D", help="from the eyes to the screen"
-    )
+    screen_flags.add_arguments(parser, required=True)
     parser.add_argument("--out", type=Path, required=True, metavar="F.csv", help="the CSV to write")
     parser.add_argument(
         "--preset",
@@ -35,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    width_px, height_px = screen_px(args.screen_px)
-    width_mm, height_mm = size("--screen-mm", args.screen_mm, "531x299", 50, 5000)
-    (distance_mm,) = size("--distance-mm", args.distance_mm, "650", 150, 5000)
+    width_px, height_px = screen_flags.size_px(args.screen_px)
+    width_mm, height_mm = screen_flags.size_mm(args.screen_mm)
+    distance_mm = screen_flags.distance_mm(args.distance_mm)
     if args.out.exists() and args.out.samefile(args.gaze):
         raise UserError(f"{args.out}: this is the gaze itself. Give --out another name.")
 
