@@ -15,7 +15,6 @@ import time
 from importlib import resources
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 from collector import open_session
@@ -97,7 +96,7 @@ def _one_reading(folder: Path) -> Path:
 def _repeat(one: Path, count: int, path: Path) -> None:
     session = open_session(one)
     info = session.readings[0].info
-    with h5py.File(one) as source, new_session(path, session.info) as writer:
+    with session.file.open() as source, new_session(path, session.info) as writer:
         raw = raw_gaze_between(source, info.zero_s, info.zero_s + READING_S - 1e-4)
 
         def shifted(number: int) -> hdf5.Records:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import h5py
-import pandas as pd
 from pydantic import ValidationError
 
 from collector.store import hdf5
 from collector.store.schema import FORMAT_NAME, FORMAT_VERSION
 from protocols.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class SessionFile:
@@ -72,4 +75,6 @@ class SessionFile:
 
 
 def to_frame(records: hdf5.Records) -> pd.DataFrame:
+    import pandas as pd  # slow, and replay needs none
+
     return pd.DataFrame({name: hdf5.decoded(records[name]) for name in records.dtype.names or ()})

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from collector.store.answer_tables import words_of, words_table
 from collector.store.file import to_frame
@@ -20,6 +19,8 @@ from protocols.speech import Word
 from protocols.worklist import Trial
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from collector.store.session import Session
 
 _FROM_GAZE = ("gaze", "fixations", "saccades", "blinks")

@@ -6,8 +6,7 @@ import contextlib
 import functools
 import math
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from collector.store import hdf5
 from collector.store.file import SessionFile, to_frame
@@ -19,6 +18,9 @@ from protocols.errors import UserError
 from protocols.events import Calibrated, Event, parse_event
 from protocols.session import ReadingInfo, SessionInfo
 from protocols.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Session:
@@ -92,6 +94,8 @@ class Session:
 
     def summary(self) -> pd.DataFrame:
         """One row for each reading."""
+        import pandas as pd
+
         rows = [
             (
                 reading.id,

@@ -9,7 +9,6 @@ import numpy as np
 from collector.store.reading import Reading
 from protocols.geometry import Floats
 from protocols.samples import Sound
-from protocols.speech import Word
 from protocols.streams import SOUND_RATE_HZ
 
 
@@ -27,16 +26,13 @@ class SoundClock:
             return cls(table["sample"] / SOUND_RATE_HZ, table["timestamp"].astype(np.float64))
         return cls(np.zeros(1), np.zeros(1))
 
-    def timestamp_of(self, sound_s: float) -> float:
-        return sound_s + float(np.interp(sound_s, self.sound_s, self.timestamps - self.sound_s))
+    def timestamps_of(self, sound_s: Floats) -> Floats:
+        behind_s = np.interp(sound_s, self.sound_s, self.timestamps - self.sound_s)
+        return np.asarray(sound_s + behind_s)
 
     def sound_s_at(self, timestamps: Floats) -> Floats:
         ahead_s = np.interp(timestamps, self.timestamps, self.sound_s - self.timestamps)
         return np.asarray(timestamps + ahead_s)
-
-    def into_sound(self, word: Word) -> Word:
-        start_s, end_s = self.sound_s_at(np.array([word.start_s, word.end_s])).tolist()
-        return word.model_copy(update={"start_s": start_s, "end_s": end_s})
 
     def samples(self, sound: Sound, first: int, count: int) -> Sound:
         """The sound as a microphone that began at time zero and kept perfect time would give it."""

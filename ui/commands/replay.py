@@ -82,6 +82,7 @@ def _write_video(args: argparse.Namespace, scratch: Path) -> int:
 
 
 def _open_window(args: argparse.Namespace, scratch: Path) -> int:
+    import gc
     import getpass
 
     from collector.images.ahead import ImageLoader
@@ -89,6 +90,7 @@ def _open_window(args: argparse.Namespace, scratch: Path) -> int:
 
     # The decoder starts first and is given the image early, as it is what takes longest.
     with contextlib.closing(ImageLoader(keep=6)) as loader:
+        gc.disable()  # searching what the imports make would slow the start, and stall seeks
         from ui.qt.replay.sources import open_sources
 
         sources = open_sources(args.paths, args.image_root, scratch)
@@ -104,6 +106,8 @@ def _open_window(args: argparse.Namespace, scratch: Path) -> int:
         from ui.qt.replay.application import run_window
         from ui.qt.replay.window import ReplayWindow
 
+        gc.freeze()
+        gc.enable()
         reviewer = Reviewer((args.reviewer or "").strip() or getpass.getuser())
         run_window(
             lambda: ReplayWindow(sources, first, loader, reviewer, args.show, args.whole_image)

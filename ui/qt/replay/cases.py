@@ -19,6 +19,7 @@ _LOOKS = {
     "pass": ("✓ pass", theme.GREEN),
     "warn": ("! warn", theme.YELLOW),
     "discard": ("✗ discard", theme.VERMILION),
+    "added": ("+ added", theme.ORANGE),
     "kept": ("✓ kept", theme.BLUE),
     "discarded": ("✗ discarded", theme.PURPLE),
     "": ("…", theme.QUIET_TEXT),
@@ -69,7 +70,7 @@ class CaseList(QTreeWidget):
         """The next that is flagged and that no reviewer has decided, if there is one."""
         for step in range(1, len(self.readings)):
             row = (self.row + step) % len(self.readings)
-            if self.flag(self.readings[row]).status in ("warn", "discard"):
+            if self.flag(self.readings[row]).status in ("warn", "discard", "added"):
                 self.choose(row)
                 return True
         return False
@@ -83,7 +84,8 @@ class CaseList(QTreeWidget):
             if not flag.status and info.quality and info.quality.verdict == "warn":
                 flag = Flag("warn", info.quality.reasons)
         if decision := reading.decision:
-            return Flag("kept" if decision.keep else "discarded", flag.reasons)
+            others = [reason for reason in flag.reasons if reason != decision.reason]
+            return Flag("kept" if decision.keep else "discarded", others)
         return flag
 
     def show_flags(self) -> None:
@@ -98,8 +100,7 @@ class CaseList(QTreeWidget):
             session = self._judging = self._waiting.pop(0)
             # It finds its modules where this process does, whatever the current folder holds.
             start = (
-                f"import runpy, sys; sys.path[:] = {sys.path!r}; "
-                "runpy.run_module('ui.qt.replay.judge', run_name='__main__')"
+                f"import sys; sys.path[:] = {sys.path!r}; import ui.qt.replay.judge as j; j.main()"
             )
             arguments = ["-c", start, str(session.path), str(session.image_root)]
             self._process.start(sys.executable, arguments)
@@ -115,7 +116,7 @@ class CaseList(QTreeWidget):
         errors = self._process.readAllStandardError().data().decode(errors="replace").splitlines()
         if exit_code or not answer:
             self.failed.emit(" ".join(["The quality checks could not be run.", *errors[-1:]]))
-        elif session and session not in self._waiting:
+        elif session:
             verdicts = json.loads(answer[-1])
             self._verdicts[session] = {name: Flag(*flag) for name, flag in verdicts.items()}
             self.show_flags()

@@ -10,11 +10,17 @@ import sys
 
 from collector import open_session
 from collector.analysis.qa import judge_session
+from collector.store.review_additions import added_by_reader
 from protocols.errors import UserError
 
-if __name__ == "__main__":
+
+def main() -> None:
+    flags = {}
     try:
-        verdicts = judge_session(open_session(sys.argv[1], sys.argv[2]))
+        session = open_session(sys.argv[1], sys.argv[2])
+        for reading, verdict in zip(session.readings, judge_session(session), strict=True):
+            has_additions = verdict.status == "pass" and added_by_reader(reading)
+            flags[reading.id] = "added" if has_additions else verdict.status, verdict.reasons
     except UserError as error:
         sys.exit(str(error))
-    print(json.dumps({v.reading_id: [v.status, [*map(str, v.reasons)]] for v in verdicts}))
+    print(json.dumps(flags))

@@ -17,6 +17,7 @@ LANES = {"Fixations": 1.0, "Blinks": 1.0, "Pupil": 1.7, "Sound": 1.7, "Views": 1
 """Each with its height in lines of text. The last holds the seconds."""
 _QUIETEST_DBFS = -70.0
 _LEVEL_BLOCK = SOUND_RATE_HZ // 50
+_LEVELS = 800
 _TICKS_S = (0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600)
 
 
@@ -43,11 +44,15 @@ class Timeline(QWidget):
 
     def lane(self, name: str) -> QRectF:
         above = sum(list(LANES.values())[: list(LANES).index(name)])
-        width = max(self.width() - self._left - 2, 1)
-        return QRectF(self._left, above * self._line + 1, width, LANES[name] * self._line - 2)
+        height = LANES[name] * self._line - 2
+        return QRectF(self._left, above * self._line + 1, self._span_px, height)
+
+    @property
+    def _span_px(self) -> int:
+        return max(self.width() - self._left - 2, 1)
 
     def x_of(self, time_s: float) -> float:
-        return self._left + time_s / self._length_s * self.lane("").width()
+        return self._left + time_s / self._length_s * self._span_px
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if self._track is None:
@@ -79,7 +84,7 @@ class Timeline(QWidget):
             self.sought.emit(self._time_at(event))
 
     def _time_at(self, event: QMouseEvent) -> float:
-        return (event.position().x() - self._left) / self.lane("").width() * self._length_s
+        return (event.position().x() - self._left) / self._span_px * self._length_s
 
     def _paint_lanes(self, painter: QPainter, track: Track) -> None:
         painter.setFont(self.font())
@@ -111,10 +116,10 @@ class Timeline(QWidget):
             self._paint_curve(painter, "Pupil", track.pupil_s[seen], height, theme.PURPLE)
         if track.voice:
             sound, clock = track.voice
-            size = max(_LEVEL_BLOCK, len(sound) // self.width())
+            size = max(_LEVEL_BLOCK, len(sound) // _LEVELS)
             firsts = np.arange(0, len(sound), size)
             levels = np.array([level_dbfs(sound[first : first + size]) for first in firsts])
-            at_s = np.array([clock.timestamp_of(first / SOUND_RATE_HZ) for first in firsts])
+            at_s = clock.timestamps_of((firsts + size / 2) / SOUND_RATE_HZ)
             self._paint_curve(painter, "Sound", at_s, 1 - levels / _QUIETEST_DBFS, theme.TEXT)
 
     def _paint_curve(
@@ -129,10 +134,12 @@ class Timeline(QWidget):
         painter.setPen(QPen(QColor(colour), 1))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         # Where the steps are far longer than usual, there was no signal.
-        steps = np.diff(filled)
-        for at in np.flatnonzero(steps <= 4 * np.median(steps)) if len(steps) else ():
-            (x0, x1), (y0, y1) = lane.left() + filled[at : at + 2], ys[at : at + 2]
-            painter.drawLine(QLineF(x0, y0, x1, y1))
+        if len(steps := np.diff(filled)):
+            points = np.column_stack([lane.left() + filled, ys])
+            for line in np.hstack([points[:-1], points[1:]])[
+                steps <= 4 * np.median(steps)
+            ].tolist():
+                painter.drawLine(QLineF(*line))
 
     def _paint_seconds(self, painter: QPainter) -> None:
         lane = self.lane("")

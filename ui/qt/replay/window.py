@@ -181,7 +181,7 @@ class ReplayWindow(QMainWindow):
     def _show_findings(self) -> None:
         reading, words = self.reading, self.pane.track.words
         status, reasons = self.cases.flag(reading)
-        lines = [str(reading.decision or status.capitalize() or "Checking its quality…")]
+        lines = [str(reading.decision or status.capitalize() or "Not judged yet")]
         lines += [f"• {reason}" for reason in reasons]
         runs = itertools.groupby(enumerate(self.pane.added), lambda pair: pair[1] - pair[0])
         added = [" ".join(words[place].text for _, place in run) for _, run in runs]
