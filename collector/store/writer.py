@@ -39,6 +39,8 @@ class ReadingData:
     ellipses: Sequence[Ellipse] = ()
     chest_box: Rect | None = None
     sound: Sound = field(default_factory=lambda: np.zeros(0, np.int16))
+    transcription: str | None = None
+    """An imported report's own text, in place of that made of `words`."""
 
 
 class SessionWriter:
@@ -76,7 +78,7 @@ class SessionWriter:
     def add_reading(self, reading: ReadingData) -> None:
         group = self.file["readings"].create_group(reading.info.id)
         hdf5.write_text(group, "info", reading.info.model_dump_json())
-        hdf5.write_text(group, "transcription", as_text(reading.words))
+        hdf5.write_text(group, "transcription", reading.transcription or as_text(reading.words))
         tables = {
             **reading.tables,
             "views": views_table(reading.views),
