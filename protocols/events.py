@@ -134,6 +134,12 @@ class Noted(BaseEvent):
     text: str
 
 
+class ProcessStarted(BaseEvent):
+    kind: Literal["process_started"] = "process_started"
+    source: str
+    pid: int
+
+
 class TroubleBegan(BaseEvent):
     """A process died, hung or went silent. `time_s` is when that was noticed."""
 
@@ -166,6 +172,7 @@ Event = Annotated[
     | CalibrationChosen
     | DriftChecked
     | Noted
+    | ProcessStarted
     | TroubleBegan
     | TroubleEnded,
     Field(discriminator="kind"),

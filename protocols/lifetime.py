@@ -1,11 +1,23 @@
-"""Keeps a child process from outliving the process that started it."""
+"""A child process ends when its parent says so or dies, and not before."""
 
 from __future__ import annotations
 
 import multiprocessing
 import os
+import signal
+import sys
+import tempfile
 import threading
 import time
+from multiprocessing import resource_tracker
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+STOP_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    if hasattr(signal, name)
+]
 
 
 def exit_with_parent(grace_s: float = 0.0) -> None:
@@ -19,3 +31,29 @@ def exit_with_parent(grace_s: float = 0.0) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def ignore_stop_signals() -> None:
+    """Ctrl-C and logging out signal every process. Our parent then stops us in good order."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+
+
+def start_shielded(process: BaseProcess) -> None:
+    """Start a process that no stop signal reaches before it has called `ignore_stop_signals`."""
+    try:
+        Path.cwd()
+    except OSError:  # multiprocessing asks for it, and it may have gone with a study's folder
+        os.chdir(tempfile.gettempdir())
+    if sys.platform == "win32":
+        process.start()
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        resource_tracker.ensure_running()  # its first start unblocks them
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -51,11 +51,13 @@ def stamp_gaze(raw: RawGaze, time_s: np.typing.ArrayLike) -> RawGaze:
     return stamped
 
 
-def unpack_gaze(payload: bytes) -> RawGaze:
+def unpack_gaze(payload: bytes | bytearray) -> RawGaze:
     return np.frombuffer(payload, STAMPED_GAZE)
 
 
 _BLOCK_HEAD = struct.Struct("<24sqq?")
+BLOCK_COUNTS = np.dtype({"names": ["captured"], "formats": ["<i8"], "offsets": [32]})
+"""The start of a packed `SoundBlock`, for reading a great many at once."""
 
 
 class SoundBlock(NamedTuple):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import secrets
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from collector.live.past_readings import past_readings, time_of_day
 from collector.store import journal as journals
-from collector.store.find import sessions_in
+from collector.store.find import SESSIONS_FOLDER
 from collector.store.recovery import find_journals
 from protocols.errors import UserError
+from protocols.worklist import Trial
 
 _SERIALS = 1_000_000
 _BLOCK = 1000
@@ -20,42 +22,62 @@ _BLOCK = 1000
 @dataclass
 class History:
     done: dict[str, datetime] = field(default_factory=dict)
-    """When this reader finished each trial, by its key."""
+    """When this reader read each trial that they finished, by its key."""
     seen_cases: set[str] = field(default_factory=set)
     taken_serials: set[int] = field(default_factory=set)
+    unreadable: list[UserError] = field(default_factory=list)
+
+    def add(self, trial: Trial, read_at: datetime, finished: bool) -> None:
+        self.seen_cases.add(trial.case.id)
+        if finished:
+            self.done[trial.key] = read_at
 
 
-def read_history(sessions: Path, reader: str) -> History:
+def read_history(folder: Path, reader: str) -> History:
     history = History()
-    for journal in find_journals(sessions):
-        with journals.open_journal(journal) as running:
-            info = running.info
-        if info.reader == reader:
-            raise UserError(
-                f"{journal}: {reader} is already being recorded. Let that session end first."
-            )
-        history.taken_serials.update(range(*info.reading_serials))
-    for path in sessions_in(sessions):
-        from collector.store.session import Session  # slow, and a first sitting needs none
-
-        session = Session(path, reviewed=False)
-        for reading in session.readings:
-            history.taken_serials.add(int(reading.id[-6:]))
-            if session.reader == reader:
-                history.seen_cases.add(reading.trial.case.id)
-                if reading.info.outcome == "finished":
-                    history.done[reading.trial.key] = session.info.started_at
+    # Journals first: one that goes while we look has left a session file.
+    for journal in find_journals(folder / SESSIONS_FOLDER):
+        _add_journal(history, journal, reader)
+    for reading in past_readings(folder, history.unreadable.append):
+        history.taken_serials.add(int(reading.id[-6:]))
+        if reading.reader == reader:
+            history.add(reading.trial, reading.read_at, reading.finished)
     return history
 
 
-def free_serials(reader: str, taken: Iterable[int], count: int) -> tuple[int, int]:
+def _add_journal(history: History, journal: Path, reader: str) -> None:
+    """One that is running, or that could not be recovered."""
+    try:
+        with journals.open_journal(journal) as opened:
+            info = opened.info
+            history.taken_serials.update(range(*info.reading_serials))
+            if info.reader != reader:
+                return
+            from collector.store.story import Story  # slow, and seldom needed
+
+            readings = Story.of(opened).readings.values()
+    except UserError as error:
+        if journal.exists():
+            history.unreadable.append(error)
+        return
+    if journals.is_in_use(journal):
+        raise UserError(
+            f"{journal}: {reader} is already being recorded. Let that session end first."
+        )
+    for told in readings:
+        read_at = time_of_day(info, told.started.time_s)
+        history.add(told.started.trial, read_at, told.outcome == "finished")
+
+
+def free_serials(reader: str, history: History, count: int) -> tuple[int, int]:
     """A run of serials for a sitting's reading ids.
 
     Each reader starts from a place of their own, so that readers who work on copies of a study
-    on different computers are unlikely to meet.
+    on different computers are unlikely to meet. An unreadable session may have used that place.
     """
-    in_order = sorted(taken)
-    for start in (zlib.crc32(reader.encode()) % (_SERIALS // _BLOCK) * _BLOCK, 0):
+    in_order = sorted(history.taken_serials)
+    place = secrets.randbits(32) if history.unreadable else zlib.crc32(reader.encode())
+    for start in (place % (_SERIALS // _BLOCK) * _BLOCK, 0):
         for serial in in_order:
             if start <= serial < start + count:
                 start = serial + 1

@@ -25,6 +25,10 @@ class Failure(NamedTuple):
     cause: str
 
 
+class Dismissal(NamedTuple):
+    """The supervisor's last message."""
+
+
 class Request(NamedTuple):
     """Calls `do_<name>` in the target, by way of the supervisor."""
 

@@ -12,25 +12,28 @@ from datetime import date, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from filelock import FileLock
-
+from collector.live.awake import screen_kept_awake
 from collector.live.history import free_serials, read_history
 from collector.live.jobs import jobs
+from collector.live.past_readings import READ_AGAIN
 from collector.live.plan import Plan
 from collector.live.preflight import Monitor, check_disk, tracked_screen
-from collector.live.process import STOP_SIGNALS
+from collector.live.process import Link
 from collector.live.study_checks import check_study
 from collector.live.supervisor import Supervisor
 from collector.store import journal as journals
 from collector.store.find import SESSIONS_FOLDER
+from collector.store.keeper import reserve_room
 from collector.store.private import make_private_file, make_private_folder
-from collector.store.recovery import finish_journal
+from collector.store.recovery import finish_journal, owning, start_lock
 from devices.lsl import config, sealed
 from devices.speech.models import fetch_recogniser
 from protocols.assignment import check_reader_id, remaining, trials_for
 from protocols.checks import Check
 from protocols.errors import UserError
+from protocols.lifetime import STOP_SIGNALS
 from protocols.load import image_path, load_cases, load_rig, load_study, path_from
+from protocols.rig import Rig
 from protocols.samples import Sound
 from protocols.script import Script
 from protocols.session import SessionInfo
@@ -51,48 +54,71 @@ def record(
 ) -> Path | None:
     """Returns the session file, or None if it was stopped before anything was shown."""
     config.configure()
-    with contextlib.ExitStack() as owning:
-        plan = _plan(folder, check_reader_id(reader_id), find_monitors, script, owning)
-        supervisor = Supervisor(plan, jobs(plan.rig, viewer), say)
-        failure = None
-        with on_stop_signals(supervisor.do_end):
+    reader, rig = check_reader_id(reader_id), load_rig(folder)
+    chosen = jobs(rig, viewer)
+    with contextlib.ExitStack() as held:
+        # These import while we check.
+        started = {
+            r: Link(job.worker, f"{r}-1") for r, job in chosen.items() if job.needed_to_begin
+        }
+        for link in started.values():
+            held.callback(link.end)
+        plan = _plan(folder, rig, reader, find_monitors, script, say, held)
+        supervisor = Supervisor(plan, chosen, say, started)
+        failures = []
+        with on_stop_signals(supervisor.do_end), screen_kept_awake():
             try:
                 supervisor.run()
             except UserError as error:
-                failure = error
-            owning.close()
-            path = finish_journal(plan.journal) if supervisor.begun else None
-    if path is None:
-        shutil.rmtree(plan.journal)
-    if not plan.log.stat().st_size:
-        plan.log.unlink()
-    if failure:
-        raise UserError(f"{failure}\nWhat was recorded is in {path}." if path else str(failure))
+                failures.append(str(error))
+            try:
+                path = finish_journal(plan.journal, say) if supervisor.begun else None
+            except UserError as error:
+                raise UserError("\n".join([*failures, str(error)])) from None
+            held.close()
+            _tidy_up(plan, supervisor.begun)
+    if failures:
+        raise UserError(f"{failures[0]}\nWhat was recorded is in {path}." if path else failures[0])
     return path
+
+
+def _tidy_up(plan: Plan, begun: bool) -> None:
+    if not begun:
+        shutil.rmtree(plan.journal, ignore_errors=True)
+    with contextlib.suppress(OSError):  # its folder may have gone
+        if not plan.log.stat().st_size:
+            plan.log.unlink()
 
 
 def _plan(
     folder: Path,
+    rig: Rig,
     reader: str,
     find_monitors: Callable[[], Sequence[Monitor]],
     script: Script | None,
-    owning: contextlib.ExitStack,
+    say: Callable[[str], None],
+    held: contextlib.ExitStack,
 ) -> Plan:
-    study, rig = load_study(folder), load_rig(folder)
+    study = load_study(folder)
     cases = load_cases(folder, study)
     trials = trials_for(study, cases, reader)
-    sessions = folder / SESSIONS_FOLDER
-    to_read = remaining(study, trials, read_history(sessions, reader).done, date.today())
-    if not to_read:
-        raise UserError(f"{reader} has no case to read today. See `readingroom status {folder}`.")
-    require([*check_study(folder, [t.case for t in to_read]), check_disk(folder, len(to_read))])
-    screen = tracked_screen(rig, find_monitors())
-    fetch_recogniser(rig.speech)
-    spoken = _speak(script)
+    sessions = folder.absolute() / SESSIONS_FOLDER
+    require([check_disk(folder, 1)])
     make_private_folder(sessions)
-    with FileLock(sessions / ".start.lock", mode=0o600):
-        # Again, as another session may have started or ended meanwhile.
-        history = read_history(sessions, reader)
+    with start_lock(sessions):
+        history = read_history(folder, reader)
+        for error in history.unreadable:
+            say(f"{error} {READ_AGAIN}")
+        to_read = remaining(study, trials, history.done, date.today())
+        if not to_read:
+            raise UserError(
+                f"{reader} has no case to read today. See `readingroom status {folder}`."
+            )
+        wanted = [trial.case for trial in to_read]
+        require([*check_study(folder, wanted), check_disk(folder, len(to_read))])
+        screen = tracked_screen(rig, find_monitors())
+        fetch_recogniser(rig.speech)
+        spoken = _speak(script)
         started_at = datetime.now().astimezone()
         serial_count = min(len(to_read) + _SPARE_READINGS, _MOST_READINGS)
         info = SessionInfo(
@@ -106,10 +132,11 @@ def _plan(
             image_root=path_from(sessions.resolve(), image_path(folder, study, "").resolve()),
             software={"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
             simulated=("reader",) if script else (),
-            reading_serials=free_serials(reader, history.taken_serials, serial_count),
+            reading_serials=free_serials(reader, history, serial_count),
         )
         journal = journals.create_journal(sessions, info)
-        owning.enter_context(journals.lock(journal, "owner"))
+        held.enter_context(owning(journal))
+    reserve_room(journal)
     make_private_file(journal.with_suffix(".log"))
     return Plan(
         folder=folder.resolve(),
@@ -117,7 +144,7 @@ def _plan(
         info=info,
         rig=rig,
         key=sealed.new_key(),
-        trials=tuple(trial for trial in to_read if trial.key not in history.done),
+        trials=tuple(to_read),
         trial_count=len(trials),
         seen_cases=frozenset(history.seen_cases),
         case_numbers={case.id: number for number, case in enumerate(cases, 1)},

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from collector.live.image_checks import Progress, image_faults
-from collector.live.past_readings import past_readings
+from collector.live.past_readings import READ_AGAIN, past_readings
 from collector.live.step_checks import check_steps
 from collector.live.study_changes import check_changes
 from protocols.assignment import trials_for
@@ -44,11 +44,10 @@ def check_study(
 
 
 def _check_sessions(folder: Path, study: Study, worklist: Worklist) -> list[Check]:
-    try:
-        past = past_readings(folder)
-    except UserError as error:
-        return [Check("sessions", "fail", str(error))]
-    return [check_changes(folder, study, worklist.cases, past)] if past else []
+    unreadable: list[UserError] = []
+    past = past_readings(folder, unreadable.append)
+    checks = [Check("sessions", "warn", str(error), READ_AGAIN) for error in unreadable]
+    return [*checks, check_changes(folder, study, worklist.cases, past)] if past else checks
 
 
 def _check_worklist(study: Study, worklist: Worklist) -> Check:

@@ -1,41 +1,38 @@
 """Starts a session's processes, passes commands between them, and restarts any that fails.
 
-Emits TroubleBegan and TroubleEnded.
+Emits ProcessStarted, TroubleBegan and TroubleEnded.
 """
 
 from __future__ import annotations
 
 import contextlib
 import itertools
-import pickle
-import time
+import queue
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
 from typing import Any
 
 from collector.live.jobs import Job
-from collector.live.messages import Failure, Hello, Pulse, Reply, Request
+from collector.live.messages import Dismissal, Failure, Hello, Pulse, Reply, Request
 from collector.live.plan import Plan
-from collector.live.process import Pipe, start_worker
+from collector.live.process import Link
 from collector.live.worker import emit
 from devices.lsl.config import now_s
 from devices.lsl.sealed import Publisher
 from protocols.errors import UserError
-from protocols.events import TroubleBegan, TroubleEnded
+from protocols.events import ProcessStarted, TroubleBegan, TroubleEnded
 from protocols.streams import Role
 
 
 @dataclass
 class _Child:
     role: Role
-    source: str
-    process: BaseProcess
-    pipe: Pipe
+    link: Link
     heard_s: float
     address: str | None = None
     opened_s: float | None = None
+    stopping: bool = False
     failure: str = "It stopped unexpectedly."
     owes: set[tuple[str, int]] = field(default_factory=set)
 
@@ -43,16 +40,29 @@ class _Child:
 _RETRY_AFTER_S = 1.0
 _STEADY_AFTER_S = 10.0
 _TICK_S = 0.05
+_DEVICES_LET_GO_WITHIN_S = 3.0
+_FAILURES_BEFORE_GIVING_UP = 3
 
 
 class Supervisor:
-    def __init__(self, plan: Plan, jobs: Mapping[Role, Job], say: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        jobs: Mapping[Role, Job],
+        say: Callable[[str], None],
+        started: Mapping[Role, Link] | None = None,
+    ) -> None:
+        """`started` holds processes that were given a head start on their imports."""
         self.begun = False
         self.ending = False
         self._plan = plan
-        self._pickled_plan = pickle.dumps(plan)
         self._jobs = jobs
         self._say = say
+        self._started = dict(started or {})
+        # A terminal can block, as when text is being selected in it.
+        self._speaker = ThreadPoolExecutor(1)
+        self._inbox: queue.SimpleQueue[tuple[Link, object]] = queue.SimpleQueue()
+        self._failure = ""
         self._publisher = Publisher("supervisor-1", plan.key)
         self._children: dict[Role, _Child] = {}
         self._runs = dict.fromkeys(jobs, 0)
@@ -66,45 +76,53 @@ class Supervisor:
     def run(self) -> None:
         """Until the sitting ends. Raises a UserError if it cannot begin, or cannot go on."""
         try:
-            for role in self._jobs:
-                self._start(role)
+            self._start_all(needed_to_begin=True)
             while not self.ending:
                 self._tick()
             if self.begun:
                 self._stop_in_order()
         finally:
             self._dismiss()
+            self._speaker.shutdown()
+        if self._failure:
+            raise UserError(self._failure)
 
     def do_end(self) -> None:
         self.ending = True
 
     def do_say(self, line: str) -> None:
-        self._say(line)
+        self._speaker.submit(self._say, line)
+
+    def _start_all(self, needed_to_begin: bool) -> None:
+        for role, job in self._jobs.items():
+            if job.needed_to_begin == needed_to_begin:
+                self._start(role)
 
     def _start(self, role: Role) -> None:
         self._runs[role] += 1
         source = f"{role}-{self._runs[role]}"
-        started = start_worker(self._jobs[role].worker, source, self._pickled_plan, self._plan.log)
-        self._children[role] = _Child(role, source, *started, heard_s=now_s())
+        link = self._started.pop(role, None) or Link(self._jobs[role].worker, source)
+        self._children[role] = _Child(role, link, heard_s=now_s())
+        link.brief(self._plan, self._plan.log, self._inbox)
+        emit(self._publisher, ProcessStarted(time_s=now_s(), source=source, pid=link.pid))
 
     def _tick(self) -> None:
-        ready = wait([child.pipe for child in self._children.values()], _TICK_S)
-        for child in [child for child in self._children.values() if child.pipe in ready]:
-            try:
-                while child.pipe.poll():
-                    self._take(child, child.pipe.recv())
-            except (EOFError, OSError):
-                self._bury(child)
+        with contextlib.suppress(queue.Empty):
+            for _ in range(max(self._inbox.qsize(), 1)):
+                link, message = self._inbox.get(timeout=_TICK_S)
+                if child := next((c for c in self._children.values() if c.link is link), None):
+                    self._take(child, message)
         now = now_s()
         # If we were held up ourselves, as in a computer's sleep, then so was everybody.
         held_up_s, self._ticked_s = max(now - self._ticked_s - 4 * _TICK_S, 0), now
         for child in list(self._children.values()):
             child.heard_s = min(child.heard_s + held_up_s, now)
-            if not self.ending:
+            if not self.ending or (child.role == "recorder" and not child.stopping):
                 self._watch(child, now - child.heard_s)
         for role in [role for role, due_s in self._restart_at_s.items() if due_s <= now]:
             del self._restart_at_s[role]
-            self._start(role)
+            if not self.ending or role == "recorder":
+                self._start(role)
 
     def _take(self, child: _Child, message: object) -> None:
         if isinstance(message, Hello):
@@ -114,6 +132,8 @@ class Supervisor:
             self._feel(child, message.cause)
         elif isinstance(message, Failure):
             child.failure = message.cause
+        elif message is None:
+            self._bury(child)
         elif isinstance(message, Request):
             self._route(message)
         elif isinstance(message, Reply):
@@ -131,6 +151,7 @@ class Supervisor:
             self._call("viewer", "begin", dict(self._troubles))
         elif not self.begun and all(other and other.opened_s for other in needed):
             self.begun = True
+            self._start_all(needed_to_begin=False)  # only now, so that the first screen is quick
             self._call("viewer", "begin", dict(self._troubles))
 
     def _watch(self, child: _Child, silent_s: float) -> None:
@@ -143,14 +164,13 @@ class Supervisor:
 
     def _bury(self, child: _Child) -> None:
         role, job = child.role, self._jobs[child.role]
-        child.process.kill()
-        child.process.join()
-        child.pipe.close()
+        child.link.end()
         del self._children[role]
         for request_id in child.owes:
             self._answer(Reply(request_id, error=child.failure))
         if not self.begun and job.needed_to_begin:
-            raise UserError(f"The {role} could not start. {child.failure}")
+            self._give_up(f"The {role} could not start. {child.failure}")
+            return
         self._set_trouble(role, child.failure, child.heard_s)
         if role == "viewer":
             self._call("microphone", "stop_listening", now_s())
@@ -158,9 +178,13 @@ class Supervisor:
         self._failures[role] = 1 if steady else self._failures[role] + 1
         if job.max_failures is not None and self._failures[role] >= job.max_failures:
             if job.needed_to_begin:
-                raise UserError(f"The {role} keeps failing. {child.failure}")
-        elif not self.ending or role == "recorder":
+                self._give_up(f"The {role} keeps failing. {child.failure}")
+        else:
             self._restart_at_s[role] = now_s() + _RETRY_AFTER_S * (self._failures[role] > 1)
+
+    def _give_up(self, failure: str) -> None:
+        if not self.ending:
+            self.ending, self._failure = True, failure
 
     def _set_trouble(self, role: Role, cause: str, since_s: float) -> None:
         if cause == self._troubles.get(role, ""):
@@ -174,7 +198,7 @@ class Supervisor:
         else:
             del self._troubles[role]
             emit(self._publisher, TroubleEnded(time_s=now_s(), role=role))
-        self._say(f"{role}: {cause or 'working again'}")
+        self.do_say(f"{role}: {cause or 'working again'}")
         self._call("viewer", "troubles", dict(self._troubles))
 
     def _wire(self, newcomer: _Child) -> None:
@@ -182,7 +206,7 @@ class Supervisor:
         for listener, speaker in itertools.permutations(known, 2):
             listens = speaker.role in self._jobs[listener.role].listens_to
             if listens and newcomer.role in (listener.role, speaker.role):
-                self._join(listener.role, speaker.role, speaker.source, speaker.address)
+                self._join(listener.role, speaker.role, speaker.link.source, speaker.address)
         if "supervisor" in self._jobs[newcomer.role].listens_to:
             self._join(newcomer.role, "supervisor", self._publisher.source, self._publisher.address)
 
@@ -205,9 +229,9 @@ class Supervisor:
     def _route(self, request: Request) -> None:
         if request.target == "supervisor":
             self._answer(Reply(request.id, getattr(self, f"do_{request.name}")(*request.arguments)))
-        elif (child := self._children.get(request.target)) and child.address:
+        elif child := self._children.get(request.target):
             child.owes.add(request.id)
-            self._send(child, request)
+            child.link.send(request)
         else:
             self._answer(Reply(request.id, error=f"The {request.target} is not running."))
 
@@ -215,12 +239,8 @@ class Supervisor:
         if callback := self._callbacks.pop(reply.id, None):
             callback(reply)
         for child in self._children.values():
-            if child.source == reply.id[0]:
-                self._send(child, reply)
-
-    def _send(self, child: _Child, message: Request | Reply) -> None:
-        with contextlib.suppress(OSError):  # the next tick finds that it has died
-            child.pipe.send(message)
+            if child.link.source == reply.id[0]:
+                child.link.send(reply)
 
     def _ask(self, target: Role, name: str, *arguments: Any, within_s: float) -> Any:
         """The answer, or None if there is none in time."""
@@ -232,21 +252,34 @@ class Supervisor:
         return replies[0].value if replies else None
 
     def _stop_in_order(self) -> None:
+        """A stopped worker lives on, so that a recorder that is restarted can have its backlog."""
         sent: dict[str, int] = {}
         for role in self._jobs:
-            child = self._children.get(role)
-            if role != "recorder" and child and child.opened_s is not None:
-                sent |= self._ask(role, "stop", within_s=self._jobs[role].opens_within_s) or {}
-        sent[self._publisher.source] = self._publisher.sent
-        deadline_s = now_s() + _STEADY_AFTER_S
-        while not self._ask("recorder", "sync", sent, within_s=2) and now_s() < deadline_s:
+            if role != "recorder":
+                sent |= self._stop(role)
+        self._failures["recorder"] = 0
+        deadline_s = now_s() + self._jobs["recorder"].opens_within_s
+        while now_s() < deadline_s and self._failures["recorder"] <= _FAILURES_BEFORE_GIVING_UP:
+            alive = {child.link.source for child in self._children.values()}
+            counts = {source: count for source, count in sent.items() if source in alive}
+            counts[self._publisher.source] = self._publisher.sent
+            if self._ask("recorder", "has_received", counts, within_s=1) and self._stop("recorder"):
+                return
             self._tick()
+
+    def _stop(self, role: Role) -> dict[str, int]:
+        child, job = self._children.get(role), self._jobs[role]
+        if child is None or child.opened_s is None:
+            return {}
+        # Closing may rightly take long, so first find out whether it hangs.
+        if not self._ask(role, "ping", within_s=job.killed_after_s):
+            return {}
+        child.stopping = True
+        return self._ask(role, "stop", within_s=job.opens_within_s) or {}
 
     def _dismiss(self) -> None:
         for child in self._children.values():
-            child.pipe.close()
-        deadline_s = time.monotonic() + 3
+            child.link.send(Dismissal())
+        deadline_s = now_s() + _DEVICES_LET_GO_WITHIN_S
         for child in self._children.values():
-            child.process.join(max(deadline_s - time.monotonic(), 0) if child.opened_s else 0)
-            child.process.kill()
-            child.process.join()
+            child.link.end(deadline_s - now_s() if child.opened_s else 0)

@@ -8,11 +8,12 @@ import itertools
 import logging
 import queue
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from collector.live.messages import Failure, Hello, Pulse, Reply, Request
+from collector.live.messages import Dismissal, Failure, Hello, Pulse, Reply, Request
 from collector.live.plan import Plan
 from devices.lsl.config import configure, now_s
 from devices.lsl.sealed import Publisher, Subscriber
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from collector.live.process import Pipe
 
 _PULSE_EVERY_S = 0.1
+_DELIVERED_WITHIN_S = 0.1
+"""liblsl drops what it has not yet sent when its process exits."""
 _log = logging.getLogger(__name__)
 
 
@@ -41,6 +44,8 @@ class Worker:
         self.plan = plan
         self.publisher = Publisher(source, plan.key)
         self.stopped = False
+        self.orphaned = False
+        """The supervisor has died."""
         self.on_exit = contextlib.ExitStack()
         """For letting devices go, also after a failure."""
         self._pipe = pipe
@@ -70,7 +75,7 @@ class Worker:
             pass
 
     def run(self) -> None:
-        """Until the supervisor closes the pipe, or dies."""
+        """Until the supervisor dismisses it, or dies."""
         self._send(Hello(self.publisher.address))
         try:
             with self.on_exit:
@@ -79,6 +84,7 @@ class Worker:
                 self.do_stop()
         except Exception as error:
             self.fail(error)
+        time.sleep(_DELIVERED_WITHIN_S)
 
     def fail(self, error: BaseException) -> None:
         self._send(Failure(self._explain(error)))
@@ -91,6 +97,9 @@ class Worker:
                     break
                 message = self._pipe.recv()
             except (EOFError, OSError):
+                self.orphaned = True
+                return False
+            if isinstance(message, Dismissal):
                 return False
             self._take(message)
             timeout_s = 0
@@ -118,12 +127,18 @@ class Worker:
         self._send(Request(request_id, target, name, arguments))
         return future
 
-    def do_subscribe(self, source: str, address: str) -> None:
+    def do_subscribe(self, source: str, address: str) -> Future[None]:
         def deliver(packet: Packet) -> None:
             self._inbox.put((packet, now_s()))
 
         role = source.partition("-")[0]
+        if earlier := self._subscribers.get(role):
+            earlier.close()
         self._subscribers[role] = Subscriber(address, self.plan.key, deliver)
+        return self._subscribers[role].connected
+
+    def do_ping(self) -> bool:
+        return True
 
     def do_rewind(self) -> None:
         self.publisher.rewind()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from devices.clock import ClockFit, fit_clock
 from protocols.geometry import Floats
 from protocols.samples import RawGaze, Sound
 from protocols.streams import (
+    BLOCK_COUNTS,
     GAZE_KIND,
     SOUND_KIND,
     SOUND_RATE_HZ,
@@ -27,49 +27,48 @@ from protocols.streams import (
     unpack_gaze,
 )
 
-_PACKETS_AT_ONCE = 4096
 _LAST_BLOCK_WITHIN_S = 10.0
+_SHORTEST_HOLE_S = 0.005
+_SMALLEST_JUMP_S = 0.0005
+Span = tuple[float, float]
 
 
 class GazeAlignment:
     def __init__(self, journal: Journal, latency_s: float) -> None:
         self._journal = journal
         self._latency_s = latency_s
-        ends: dict[str, bytearray] = defaultdict(bytearray)
-        times: dict[str, array[float]] = defaultdict(lambda: array("d"))
-        # Of each packet: its first sample's live time, and its last sample's device time.
-        stamps = f"substr(payload, 1, 8), substr(payload, {8 - STAMPED_GAZE.itemsize}, 8)"
-        columns = f"source, time_s, arrived_s, {stamps}"
-        for source, received_s, arrived_s, first, last in journal.select(columns, GAZE_KIND):
-            times[source].extend((received_s, arrived_s))
-            ends[source] += first + last
-        self.fits: dict[str, ClockFit] = {}
+        observed: dict[str, list[Floats]] = defaultdict(list)
         delays_s = [np.zeros(0)]
-        for source in times:
-            received_s, arrived_s = np.reshape(times[source], (-1, 2)).T
-            first_s, last_device_s = np.frombuffer(ends[source], "<f8").reshape(-1, 2).T
-            self.fits[source] = fit_clock(last_device_s, received_s)
-            delays_s.append(arrived_s - first_s - latency_s)
+        for run in journal.runs(GAZE_KIND):
+            gaze, heads = unpack_gaze(run.payloads), run.heads
+            counts = heads["size"] // STAMPED_GAZE.itemsize
+            ends = np.cumsum(counts)
+            observed[run.source].append(
+                np.array([gaze["device_time_s"][ends - 1], heads["time_s"]])
+            )
+            delays_s.append(heads["arrived_s"] - gaze["time_s"][ends - counts] - latency_s)
+        self.fits = {source: fit_clock(*np.hstack(parts)) for source, parts in observed.items()}
         self.delays_s: Floats = np.concatenate(delays_s)
         """For the oldest sample of each packet, the time that it took to reach the recorder."""
+        self.holes: list[Span] = []
+        """From one sample to the next, where some are missing. `blocks` finds them."""
 
     def blocks(self) -> Iterator[RawGaze]:
         """Every sample, once and in order, with its time from the fit."""
         latest_s = -np.inf
         observed: dict[str, int] = defaultdict(int)
-        rows = self._journal.select("source, payload", GAZE_KIND)
-        for source, run in itertools.groupby(rows, key=lambda row: row[0]):
-            while payloads := [row[1] for row in itertools.islice(run, _PACKETS_AT_ONCE)]:
-                block = unpack_gaze(b"".join(payloads)).copy()
-                counts = np.array([len(payload) for payload in payloads]) // STAMPED_GAZE.itemsize
-                packet = np.repeat(observed[source] + np.arange(len(payloads)), counts)
-                observed[source] += len(payloads)
-                time_s = self.fits[source].to_local(block["device_time_s"], packet)
-                block["time_s"] = np.maximum.accumulate(
-                    np.maximum(time_s - self._latency_s, latest_s)
-                )
-                latest_s = block["time_s"][-1]
-                yield block
+        for run in self._journal.runs(GAZE_KIND):
+            block = unpack_gaze(bytearray(run.payloads))
+            counts = run.heads["size"] // STAMPED_GAZE.itemsize
+            packet = np.repeat(observed[run.source] + np.arange(len(counts)), counts)
+            observed[run.source] += len(counts)
+            time_s = self.fits[run.source].to_local(block["device_time_s"], packet)
+            time_s = np.maximum.accumulate(np.append(latest_s, time_s - self._latency_s))
+            steps_s = np.diff(time_s)
+            holes = np.flatnonzero(steps_s > max(2.5 * np.median(steps_s), _SHORTEST_HOLE_S))
+            self.holes += [(time_s[at], time_s[at + 1]) for at in holes if np.isfinite(time_s[at])]
+            block["time_s"], latest_s = time_s[1:], time_s[-1]
+            yield block
 
 
 def dictation_blocks(
@@ -114,18 +113,25 @@ class SoundAlignment:
     def __init__(self, journal: Journal, latency_s: float) -> None:
         self._journal = journal
         self._latency_s = latency_s
-        ticks: dict[str, array[float]] = defaultdict(lambda: array("d"))
-        for packet in journal.packets(SOUND_KIND):
-            known = ticks[packet.source]
-            captured = SoundBlock.unpack(packet.payload).captured
-            # A dictation opens with blocks that have already ticked the clock once.
-            if not known or captured > known[-2]:
-                known.extend((captured, packet.time_s))
+        ticks: dict[str, list[Floats]] = defaultdict(list)
+        for run in journal.runs(SOUND_KIND):
+            captured = run.first_of_each(BLOCK_COUNTS)["captured"]
+            ticks[run.source].append(np.array([captured, run.heads["time_s"]]))
         self._captured: dict[str, NDArray[np.float64]] = {}
         self.fits: dict[str, ClockFit] = {}
-        for source, known in ticks.items():
-            self._captured[source], received_s = np.reshape(known, (-1, 2)).T
-            self.fits[source] = fit_clock(self._captured[source] / SOUND_RATE_HZ, received_s)
+        spans_s = [np.zeros((2, 0))]
+        for source, parts in ticks.items():
+            known = np.hstack(parts)
+            # A dictation opens with blocks that have already ticked the clock once.
+            captured, received_s = known[:, np.unique(known[0], return_index=True)[1]]
+            device_s = captured / SOUND_RATE_HZ
+            self._captured[source], self.fits[source] = captured, fit_clock(device_s, received_s)
+            ends_s = self.fits[source].to_local(device_s, np.arange(len(device_s))) - latency_s
+            spans_s.append(np.array([ends_s - np.diff(device_s, prepend=0), ends_s]))
+        starts_s, ends_s = np.hstack(spans_s)
+        holes = np.flatnonzero(starts_s[1:] - ends_s[:-1] > _SHORTEST_HOLE_S)
+        self.holes: list[Span] = [(ends_s[at], starts_s[at + 1]) for at in holes]
+        """Where the microphone's own count of samples skips some time."""
 
     def dictation(
         self, reading_id: str, start_s: float, end_s: float, zero_s: float
@@ -140,8 +146,12 @@ class SoundAlignment:
             ).T
             tick = np.searchsorted(self._captured[source], captured)
             ends_s = self.fits[source].to_local(captured / SOUND_RATE_HZ, tick)
-            samples += [position[0], *(position + length)]
-            times_s += [ends_s[0] - length[0] / SOUND_RATE_HZ, *ends_s]
+            starts_s = ends_s - length / SOUND_RATE_HZ
+            # After a hole, a block begins later than the one before it ended.
+            after_hole = starts_s - np.append(-np.inf, ends_s[:-1]) > _SMALLEST_JUMP_S
+            known = np.column_stack([after_hole, np.ones_like(after_hole)])
+            samples += np.column_stack([position, position + length])[known].tolist()
+            times_s += np.column_stack([starts_s, ends_s])[known].tolist()
         if samples[0]:
             samples, times_s = [0, *samples], [times_s[0] - samples[0] / SOUND_RATE_HZ, *times_s]
         timestamps = np.maximum.accumulate(times_s) - self._latency_s - zero_s

@@ -14,6 +14,7 @@ from collector.store import hdf5
 from collector.store import journal as journals
 from collector.store.alignment import GazeAlignment, SoundAlignment
 from collector.store.assemble import Assembler, GazeSpans
+from collector.store.gaps import Holes, gaps_table
 from collector.store.hdf5 import Records, text_column, to_records
 from collector.store.journal import Journal
 from collector.store.outside import add_outside_streams
@@ -55,6 +56,8 @@ def write_session(journal_path: Path) -> Path:
                 writer.add_reading(assembler.reading(reading))
                 progress.update()
             _add_happenings(writer, journal, story)
+            holes: Holes = {"tracker": gaze.holes, "microphone": sound.holes}
+            writer.add_table("gaps", gaps_table(story, journal.last_time_s(), holes))
             _add_clocks(writer, gaze, sound)
             _add_baselines(writer, assembler)
             add_outside_streams(writer.file, journal, story.all(ev.OutsideStreamOpened))
@@ -80,14 +83,6 @@ def _marked_if_simulated(info: SessionInfo, story: Story) -> SessionInfo:
 
 def _add_happenings(writer: SessionWriter, journal: Journal, story: Story) -> None:
     writer.add_events(event for event in story.events if not _is_in_a_table(event))
-    gaps = story.gaps(journal.last_time_s())
-    columns: hdf5.Columns = {
-        "process": text_column(began.role for began, _ in gaps),
-        "start_s": [began.since_s for began, _ in gaps],
-        "end_s": [end_s for _, end_s in gaps],
-        "cause": text_column(began.cause for began, _ in gaps),
-    }
-    writer.add_table("gaps", to_records(columns))
     writer.add_table("answers", questionnaires_table(story))
     counts = np.array(journal.counts(), [("source", "S24"), ("kept", "<i8"), ("missing", "<i8")])
     writer.add_table("streams/packets", counts)

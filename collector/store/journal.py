@@ -6,16 +6,22 @@ A journal is a folder beside the session file that it will become.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
+from isal.isal_zlib import crc32
+from platformdirs import user_data_path
 from pydantic import ValidationError
 
+from collector.store.bundle import HEAD, Arrival, Bundle
 from collector.store.private import make_private_file, make_private_folder, sync_folder
+from collector.store.shared_areas import sharing_areas
 from protocols.errors import UserError
 from protocols.events import Event, parse_event
 from protocols.samples import RawGaze
@@ -23,20 +29,25 @@ from protocols.session import SessionInfo
 from protocols.streams import GAZE_KIND, OUTSIDE_KIND, SOUND_KIND, Packet, unpack_gaze
 
 SUFFIX = ".journal"
-_DATABASE = "packets.sqlite"
+DATABASE = "packets.sqlite"
 _SCHEMA = """
-CREATE TABLE session (info TEXT NOT NULL);
-CREATE TABLE packets (
-    source TEXT NOT NULL, number INTEGER NOT NULL, time_s REAL NOT NULL, kind TEXT NOT NULL,
-    payload BLOB NOT NULL, arrived_s REAL NOT NULL, stream TEXT NOT NULL
+CREATE TABLE session (info BLOB NOT NULL, crc INTEGER NOT NULL);
+CREATE TABLE bundles (
+    stream TEXT NOT NULL, last_s REAL NOT NULL, source TEXT NOT NULL, last_number INTEGER NOT NULL,
+    count INTEGER NOT NULL, kind TEXT NOT NULL, crc INTEGER NOT NULL, heads BLOB NOT NULL,
+    payloads BLOB NOT NULL
 );
-CREATE UNIQUE INDEX in_order ON packets (stream, time_s, source, number);
+CREATE INDEX in_order ON bundles (stream, last_s, source, last_number, count);
 """
+_SELECT = "SELECT source, kind, heads, payloads, crc FROM bundles"
 _GAZE_ARRIVES_WITHIN_S = 5.0
+_PACKETS_IN_A_ROW = 64
+_ROWS_IN_A_RUN = 256
 _EVENTS = "events"
 _EYE_EVENTS = "eye_events_parsed"
 _VIEWS = "view_shown"
-_OWN_STREAMS = (GAZE_KIND, SOUND_KIND, OUTSIDE_KIND, _EYE_EVENTS, _VIEWS)
+BULK_KINDS = (GAZE_KIND, SOUND_KIND, OUTSIDE_KIND, _EYE_EVENTS, _VIEWS)
+"""Each is a stream of its own. All other packets make up the stream of events."""
 
 Holder = Literal["owner", "writer"]
 """`record` or `recover` owns a journal. Its recorder writes it, and may outlive the owner."""
@@ -48,6 +59,8 @@ def lock(journal: Path, holder: Holder) -> BaseFileLock:
 
 
 def is_in_use(journal: Path) -> bool:
+    if not journal.is_dir():  # a lock would make the folder
+        return False
     try:
         with lock(journal, "owner").acquire(timeout=0):
             return False
@@ -60,12 +73,15 @@ def create_journal(folder: Path, info: SessionInfo) -> Path:
     # Made under another name, so that a kill never leaves a journal that has no description.
     draft = folder / f".{info.id}.new"
     make_private_folder(draft)
-    make_private_file(draft / _DATABASE)
-    with contextlib.closing(sqlite3.connect(draft / _DATABASE)) as database:
+    for stale in draft.iterdir():
+        stale.unlink()
+    make_private_file(draft / DATABASE)
+    described = info.model_dump_json().encode()
+    with contextlib.closing(sqlite3.connect(draft / DATABASE)) as database:
         database.execute("PRAGMA journal_mode = WAL")
         database.executescript(_SCHEMA)
         with database:
-            database.execute("INSERT INTO session VALUES (?)", [info.model_dump_json()])
+            database.execute("INSERT INTO session VALUES (?, ?)", [described, crc32(described)])
     draft.rename(journal)
     sync_folder(folder)
     return journal
@@ -75,38 +91,101 @@ def session_path(journal: Path) -> Path:
     return journal.with_suffix(".h5")
 
 
+def spare_path(journal: Path) -> Path:
+    """Where recording goes on while a journal's own folder is gone."""
+    return user_data_path("readingroom", appauthor=False) / "rescued" / journal.name
+
+
+def is_there(journal: Path) -> bool:
+    try:
+        return (journal / DATABASE).is_file()
+    except OSError:  # a drive that has been pulled out
+        return False
+
+
 def size_bytes(journal: Path) -> int:
-    return sum(file.stat().st_size for file in journal.iterdir())
+    return sum(file.stat().st_size for file in journal.glob(f"{DATABASE}*"))
 
 
-def _connect(journal: Path) -> sqlite3.Connection:
+def connect(journal: Path) -> sqlite3.Connection:
     # mode=rw: a journal that has vanished is an error, not a new empty one.
-    return sqlite3.connect(f"{(journal / _DATABASE).resolve().as_uri()}?mode=rw", uri=True)
+    return sqlite3.connect(f"{(journal / DATABASE).resolve().as_uri()}?mode=rw", uri=True)
+
+
+class DamageError(sqlite3.DatabaseError):
+    """What was read is not what was written. SQLite itself checks only its structure."""
+
+    def __init__(self) -> None:
+        super().__init__("an entry is damaged")
+
+
+def _crc(bundle: Bundle) -> int:
+    names = f"{bundle.source} {bundle.kind}".encode()
+    return crc32(bundle.payloads, crc32(bundle.packed_heads, crc32(names)))
+
+
+def _checked(row: tuple[Any, ...]) -> Bundle:
+    bundle = Bundle(*row[:-1])
+    if tuple(map(type, bundle)) != (str, str, bytes, bytes) or _crc(bundle) != row[-1]:
+        raise DamageError
+    return bundle
+
+
+def _stream_of(kind: str) -> str:
+    return kind if kind in BULK_KINDS else _EVENTS
 
 
 class JournalWriter:
     def __init__(self, journal: Path) -> None:
-        self._lock = lock(journal, "writer")
-        self._lock.acquire()
-        self._database = _connect(journal)
-        self._database.execute("PRAGMA synchronous = FULL")
-        self._database.execute("PRAGMA fullfsync = ON")  # macOS
+        with contextlib.ExitStack() as opened:
+            self._database = opened.enter_context(contextlib.closing(connect(journal)))
+            opened.enter_context(lock(journal, "writer"))
+            self._database.execute("PRAGMA fullfsync = ON")  # macOS
+            self.reader = Journal(self._database)
+            """It can still read a journal that has been deleted."""
+            latest = "SELECT source, stream, max(last_number) FROM bundles GROUP BY source, stream"
+            self._latest = {(row[0], row[1]): row[2] for row in self._database.execute(latest)}
+            self._opened = opened.pop_all()
 
-    def write(self, arrivals: Iterable[tuple[Packet, float]]) -> None:
-        """Put packets, with their times of arrival, on the disk: all of them or none.
+    def write(self, arrivals: Iterable[Arrival], durably: bool = False) -> None:
+        """All of them or none. A packet is passed over unless it is its stream's newest.
 
-        One that is already there is passed over.
+        Once written, they survive a kill. `durably`, they and all before survive a power cut.
         """
-        rows = (
-            (*packet, arrived_s, packet.kind if packet.kind in _OWN_STREAMS else _EVENTS)
-            for packet, arrived_s in arrivals
-        )
+        new: dict[tuple[str, str], list[Arrival]] = defaultdict(list)
+        for arrival in arrivals:
+            packet = arrival[0]
+            key = packet.source, _stream_of(packet.kind)
+            if packet.number > (
+                new[key][-1][0].number if key in new else self._latest.get(key, -1)
+            ):
+                new[key].append(arrival)
+        rows = []
+        for (source, stream), run in new.items():
+            size = 1 if stream == _EVENTS else _PACKETS_IN_A_ROW
+            for at in range(0, len(run), size):
+                part = run[at : at + size]
+                bundle, last = Bundle.of(part), part[-1][0]
+                about = (stream, last.time_s, source, last.number, len(part), bundle.kind)
+                rows.append((*about, _crc(bundle), bundle.packed_heads, bundle.payloads))
+        self._database.execute(f"PRAGMA synchronous = {'FULL' if durably else 'NORMAL'}")
         with self._database:
-            self._database.executemany("INSERT OR IGNORE INTO packets VALUES (?,?,?,?,?,?,?)", rows)
+            self._database.executemany("INSERT INTO bundles VALUES (?,?,?,?,?,?,?,?,?)", rows)
+            if durably and not rows:
+                self._database.execute("PRAGMA user_version = 1")  # no change, no sync
+        self._latest |= {key: run[-1][0].number for key, run in new.items()}
+
+    def take_in(self, other: Journal, on_progress: Callable[[], None] = lambda: None) -> None:
+        """Add whatever can be read of another journal of the same session."""
+        bundles = other.readable_bundles()
+        while some := list(itertools.islice(bundles, _ROWS_IN_A_RUN)):
+            self.write(arrival for bundle in some for arrival in bundle.arrivals())
+            on_progress()
+        self.write((), durably=True)
 
     def close(self) -> None:
-        self._database.close()
-        self._lock.release()
+        with contextlib.suppress(OSError):  # its lock's file may have gone
+            self._opened.close()
 
 
 class Journal:
@@ -114,13 +193,16 @@ class Journal:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        (row,) = database.execute("SELECT info FROM session")
+        row = database.execute("SELECT info, crc FROM session").fetchone()
+        if not row or not isinstance(row[0], bytes) or crc32(row[0]) != row[1]:
+            raise DamageError
         self.info = SessionInfo.model_validate_json(row[0])
 
     def events(self, with_views: bool = False) -> list[Event]:
         """In order of time, without the live parser's."""
-        streams = (_EVENTS, _VIEWS) if with_views else (_EVENTS,)
-        events = [parse_event(p.payload) for stream in streams for p in self.packets(stream)]
+        events = [parse_event(packet.payload) for packet in self.packets(_EVENTS)]
+        if with_views:
+            events += sharing_areas(parse_event(packet.payload) for packet in self.packets(_VIEWS))
         return sorted(events, key=lambda event: event.time_s)
 
     def live_eye_events(self, start_s: float = -math.inf) -> Iterator[Event]:
@@ -129,20 +211,19 @@ class Journal:
     def packets(
         self, stream: str, start_s: float = -math.inf, end_s: float = math.inf
     ) -> Iterator[Packet]:
-        return map(
-            Packet._make,
-            self.select("source, number, time_s, kind, payload", stream, start_s, end_s),
-        )
+        """In the order sent."""
+        for bundle in self._bundles(stream, start_s):
+            for packet, _ in bundle.arrivals():
+                if packet.time_s > end_s:
+                    return
+                if packet.time_s >= start_s:
+                    yield packet
 
-    def select(
-        self, columns: str, stream: str, start_s: float = -math.inf, end_s: float = math.inf
-    ) -> Iterable[tuple[Any, ...]]:
-        """Chosen SQL expressions of a stream's packets, in the order sent."""
-        return self._database.execute(
-            f"SELECT {columns} FROM packets WHERE stream = ? AND time_s BETWEEN ? AND ?"
-            " ORDER BY time_s, source, number",
-            [stream, start_s, end_s],
-        )
+    def runs(self, stream: str) -> Iterator[Bundle]:
+        """A whole stream in the order sent, some thousand packets at a time."""
+        for _, bundles in itertools.groupby(self._bundles(stream), lambda bundle: bundle.source):
+            while some := list(itertools.islice(bundles, _ROWS_IN_A_RUN)):
+                yield Bundle.joined(some)
 
     def gaze_between(self, start_s: float, end_s: float) -> RawGaze:
         """With the times that it was given live."""
@@ -150,27 +231,60 @@ class Journal:
         gaze = unpack_gaze(b"".join(packet.payload for packet in packets))
         return gaze[(gaze["time_s"] >= start_s) & (gaze["time_s"] <= end_s)]
 
-    def last_time_s(self) -> float:
-        latest = "SELECT max(time_s) FROM packets WHERE stream = ?"
+    def last_time_s(self, streams: Iterable[str] = (_EVENTS, *BULK_KINDS)) -> float:
+        latest = "SELECT max(last_s) FROM bundles WHERE stream = ?"
         return max(
             self._database.execute(latest, [stream]).fetchone()[0] or self.info.started_s
-            for stream in (_EVENTS, *_OWN_STREAMS)
+            for stream in streams
         )
 
     def counts(self) -> list[tuple[str, int, int]]:
         """For each source, the packets kept and those missing from its numbering."""
         return self._database.execute(
-            "SELECT source, count(*), max(number) + 1 - count(*)"
-            " FROM packets INDEXED BY in_order GROUP BY source"
+            "SELECT source, sum(count), max(last_number) + 1 - sum(count)"
+            " FROM bundles INDEXED BY in_order GROUP BY source"
         ).fetchall()
+
+    def check(self) -> None:
+        """Read all of it, and raise an error of SQLite's at the first damage."""
+        if self._database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+            raise DamageError
+        for row in self._database.execute(_SELECT):
+            _checked(row)
+
+    def readable_bundles(self) -> Iterator[Bundle]:
+        """In the order written, stepping over damage."""
+        # No row is smaller than a head, which bounds a search that damage could make endless.
+        pages, page_bytes = (
+            self._database.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("page_count", "page_size")
+        )
+        last = pages * page_bytes // HEAD.itemsize
+        with contextlib.suppress(sqlite3.Error, TypeError):
+            last = min(self._database.execute("SELECT max(rowid) FROM bundles").fetchone()[0], last)
+        for number in range(1, last + 1):
+            with contextlib.suppress(*UNREADABLE):
+                if row := self._database.execute(f"{_SELECT} WHERE rowid = ?", [number]).fetchone():
+                    yield _checked(row)
+
+    def _bundles(self, stream: str, start_s: float = -math.inf) -> Iterator[Bundle]:
+        query = f"{_SELECT} WHERE stream = ? AND last_s >= ? ORDER BY last_s, source, last_number"
+        return map(_checked, self._database.execute(query, [stream, start_s]))
+
+
+# SQLite's messages quote damaged text, which Python then cannot decode.
+UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
 
 
 @contextlib.contextmanager
-def open_journal(journal: Path) -> Iterator[Journal]:
+def open_journal(journal: Path, damaged: bool = False) -> Iterator[Journal]:
+    """While its folder is gone, its spare stands in. `damaged` also opens one that is cut short."""
+    away = not is_there(journal) and is_there(spare_path(journal))
     try:
-        with contextlib.closing(_connect(journal)) as database:
+        with contextlib.closing(connect(spare_path(journal) if away else journal)) as database:
+            database.execute(f"PRAGMA writable_schema = {int(damaged)}")
             yield Journal(database)
-    except (sqlite3.Error, ValidationError) as error:
+    except (*UNREADABLE, ValidationError) as error:
         cause = error if isinstance(error, sqlite3.Error) else "an entry is damaged"
         raise UserError(
             f"{journal}: cannot read this journal ({cause}). It has been left as it is."

@@ -2,57 +2,192 @@
 
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
 import shutil
-import signal
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+import sqlite3
+import traceback
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
-from filelock import Timeout
+from filelock import FileLock, Timeout
 
 from collector.store import journal as journals
+from collector.store import keeper
+from collector.store.private import make_private_file, make_private_folder, written_whole
 from protocols.errors import UserError
+from protocols.lifetime import exit_with_parent, ignore_stop_signals, start_shielded
 
-_WRITER_EXITS_WITHIN_S = 10
+Say = Callable[[str], None]
+_WRITER_EXITS_WITHIN_S = 20
+_PROBED_FOR_S = 0.5  # `is_in_use` takes the lock for a moment
+_TRY_AGAIN = "Nothing is lost. Check the disk, then run `readingroom recover` on this folder."
 
 
 def find_journals(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob(f"*{journals.SUFFIX}") if path.is_dir())
+    found = (path for path in folder.rglob(f"*{journals.SUFFIX}") if path.is_dir())
+    return sorted(path for path in found if not path.parent.name.startswith("."))
 
 
-def finish_journal(journal: Path) -> Path:
-    path = journals.session_path(journal)
+def start_lock(sessions: Path) -> FileLock:
+    """Held from the choice of a new session's cases until its journal has an owner."""
+    return FileLock(sessions / ".start.lock", mode=0o600)
+
+
+@contextlib.contextmanager
+def owning(journal: Path) -> Iterator[None]:
+    """On leaving, the journal is removed if its session file is there."""
+    owner = journals.lock(journal, "owner")
     try:
-        with (
-            journals.lock(journal, "owner").acquire(timeout=0),
-            journals.lock(journal, "writer").acquire(timeout=_WRITER_EXITS_WITHIN_S),
-        ):
-            # The file has its name only once it is whole, so one that exists needs no rewrite.
-            if not path.exists():
-                _write_apart(journal)
+        owner.acquire(timeout=_PROBED_FOR_S)
     except Timeout:
         raise UserError(f"{journal}: this session is still being recorded.") from None
-    shutil.rmtree(journal)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):  # its drive may have gone
+            owner.release()
+            if journals.session_path(journal).exists():
+                shutil.rmtree(journal)
+
+
+def recover_journal(journal: Path, say: Say) -> Path:
+    """For a session that was cut short."""
+    with contextlib.ExitStack() as owned:
+        with start_lock(journal.parent):
+            if not journal.exists():  # another `record` has just seen to it
+                return journals.session_path(journal)
+            owned.enter_context(owning(journal))
+        path = journals.session_path(journal)
+        # The file has its name only once it is whole, so one that exists needs no rewrite.
+        if not path.exists() and (note := _apart(_recover, journal)):
+            say(note)
+        return path
+
+
+def finish_journal(journal: Path, say: Say) -> Path:
+    """For its owner, once recording has stopped."""
+    if journals.is_there(journal):
+        if note := _apart(_finish, journal):
+            say(note)
+        return journals.session_path(journal)
+    spare = journals.spare_path(journal)
+    if not (spare / keeper.WHOLE_MARK).exists():
+        raise UserError(
+            f"{journal.parent} has gone, with the session in it. "
+            "Connect its drive again, then run `readingroom recover` on the study's folder."
+        )
+    path = recover_journal(spare, say)
+    say(f"{journal.parent} has gone, so the session is in {path}. Move it back when you can.")
     return path
 
 
-def _write_apart(journal: Path) -> None:
-    """In a process of its own, as HDF5 can crash on a failing disk."""
-    try:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            pool.submit(_write, journal).result()
-    except BrokenProcessPool:
-        raise UserError(
-            f"{journal}: the session file could not be written. Nothing is lost. "
-            "Check the disk, then run `readingroom recover` on this folder."
-        ) from None
+def _recover(journal: Path) -> str:
+    rescued = journals.session_path(journals.spare_path(journal))
+    if rescued.exists() and rescued != journals.session_path(journal):
+        # The session ended while this folder was away, and that file has all that is here.
+        with written_whole(journals.session_path(journal)) as draft:
+            shutil.copyfile(rescued, draft)
+        rescued.unlink()
+        return ""
+    return _finish(journal, suspect=True)
 
 
-def _write(journal: Path) -> None:
+def _finish(journal: Path, suspect: bool = False) -> str:
+    """Returns what the user should know."""
     from collector.store.finish import write_session
-    from protocols.lifetime import exit_with_parent
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        # A recorder whose supervisor was killed is still writing the last packets.
+        journals.lock(journal, "writer").acquire(timeout=_WRITER_EXITS_WITHIN_S).lock.release()
+    except Timeout:
+        raise UserError(f"{journal}: this session is still being recorded.") from None
+    keeper.release_room(journal)
+    spare = journals.spare_path(journal)
+    if journals.is_there(spare) and not spare.samefile(journal):
+        keeper.take_in_spare(journal)
+    try:
+        if suspect:
+            with journals.open_journal(journal) as opened:
+                opened.check()
+        write_session(journal)
+    except UserError as error:
+        damage = isinstance(error.__cause__, journals.UNREADABLE)
+        if not damage or _will_pass(error.__cause__):
+            raise
+        return _salvage(journal)
+    return ""
+
+
+def _will_pass(error: BaseException | None) -> bool:
+    passing = ("disk is full", "I/O error", "locked", "unable to open")
+    return isinstance(error, sqlite3.OperationalError) and any(w in str(error) for w in passing)
+
+
+def _salvage(journal: Path) -> str:
+    from collector.store.finish import write_session
+
+    scratch = journal / ".salvage"
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        with journals.open_journal(journal, damaged=True) as damaged:
+            copy = journals.create_journal(scratch, damaged.info)
+            with contextlib.closing(journals.JournalWriter(copy)) as writer:
+                writer.take_in(damaged)
+        written = write_session(copy)
+        # Kept before the session file has its name, as that is the sign to remove the journal.
+        kept = journal.with_name(f".{journal.stem}.damaged")
+        make_private_folder(kept)
+        for file in journal.glob(f"{journals.DATABASE}*"):
+            shutil.copy(file, kept)
+        written.replace(journals.session_path(journal))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return (
+        f"{journal} was damaged. Its session file has what could still be read, so check it with "
+        f"`readingroom qa`. The journal is kept as {kept.name}."
+    )
+
+
+def _apart(work: Callable[[Path], str], journal: Path) -> str:
+    """In a process of its own, as HDF5 can crash on a failing disk."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_report, args=(work, journal.absolute(), theirs))
+    start_shielded(process)
+    theirs.close()
+    try:
+        with ours:
+            outcome: str | UserError = ours.recv()
+    except EOFError:
+        outcome = UserError(f"{journal}: the session file could not be written. {_TRY_AGAIN}")
+    finally:
+        process.kill()
+        process.join()
+    if isinstance(outcome, UserError):
+        raise outcome
+    return outcome
+
+
+def _report(work: Callable[[Path], str], journal: Path, pipe: Any) -> None:
+    ignore_stop_signals()
     exit_with_parent()
-    write_session(journal)
+    try:
+        pipe.send(work(journal))
+    except UserError as error:
+        pipe.send(UserError(str(error)))
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
+        pipe.send(UserError(f"{journal}: no session file could be written ({cause}). {_TRY_AGAIN}"))
+    except Exception as error:
+        log = journal.with_suffix(".log")
+        make_private_file(log)
+        with log.open("a", encoding="utf-8") as file:
+            traceback.print_exc(file=file)
+        pipe.send(
+            UserError(
+                f"{journal}: an unexpected {type(error).__name__} kept its session file from "
+                f"being written. The journal has been left as it is, and {log.name} has the details."
+            )
+        )

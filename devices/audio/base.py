@@ -23,6 +23,8 @@ class Capture(NamedTuple):
     """At the session's rate."""
     received_s: float
     """When its last sample reached us."""
+    after_overflow: bool = False
+    """The system dropped some sound just before this."""
 
 
 class SoundSource(ABC):

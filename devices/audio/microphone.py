@@ -25,7 +25,8 @@ class Microphone(SoundSource):
     def __init__(self, device: str | None, clock: Clock) -> None:
         self._device = device
         self._clock = clock
-        self._arrived: deque[tuple[Sound, float]] = deque()
+        self._arrived: deque[Capture] = deque()
+        self._overflowed = False
         self._stream: Any = None
         self._resampler: Any = None
 
@@ -53,14 +54,16 @@ class Microphone(SoundSource):
             raise UserError("The microphone has stopped. Plug it in again.")
         captures = []
         while self._arrived:
-            channels, received_s = self._arrived.popleft()
+            channels, received_s, after_overflow = self._arrived.popleft()
+            self._overflowed |= after_overflow
             sound = channels.mean(axis=1).round().astype(np.int16)
             if self._resampler:
                 sound = self._resampler.resample_chunk(sound)
                 # What the resampler holds back was heard after the samples that it gave.
                 received_s -= self._resampler.delay() / SOUND_RATE_HZ
             if len(sound):
-                captures.append(Capture(sound, received_s))
+                captures.append(Capture(sound, received_s, self._overflowed))
+                self._overflowed = False
         return captures
 
     def play(self, sound: Sound) -> None:
@@ -95,6 +98,6 @@ class Microphone(SoundSource):
         )
         self._stream.start()
 
-    def _hear(self, channels: Sound, *_: object) -> None:
+    def _hear(self, channels: Sound, _count: int, _times: object, status: Any) -> None:
         # PortAudio's own time stamps cannot be trusted, so the clock is fitted to these.
-        self._arrived.append((channels.copy(), self._clock()))
+        self._arrived.append(Capture(channels.copy(), self._clock(), status.input_overflow))

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Sequence
 
 import pylsl
+from pylsl.lib import lib
+
+lib.lsl_streaminfo_from_xml.restype = ctypes.c_void_p  # pylsl does not wrap this
 
 
 def configure(peers: Sequence[str] = (), shared: bool = False) -> None:
@@ -19,6 +23,11 @@ def configure(peers: Sequence[str] = (), shared: bool = False) -> None:
         f"[ports]\nIPv6 = disable\n[multicast]\n{discovery}\n"
         f"[lab]\nKnownPeers = {{{', '.join(['127.0.0.1', *peers])}}}\n[log]\nlevel = -3\n"
     )
+
+
+def stream_at(info_xml: str) -> pylsl.StreamInfo:
+    """The stream that a description gives the address of, without a search."""
+    return pylsl.StreamInfo(handle=lib.lsl_streaminfo_from_xml(info_xml.encode()))
 
 
 def now_s() -> float:

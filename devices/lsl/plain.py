@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import socket
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,10 +13,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pylsl
 from numpy.typing import NDArray
-from pylsl.lib import lib
 from pylsl.util import LostError
 from pylsl.util import TimeoutError as LslTimeoutError
 
+from devices.lsl.config import stream_at
 from devices.recordings.channels import Channel
 from protocols.errors import UserError
 from protocols.geometry import Floats
@@ -29,9 +28,6 @@ _BUFFER_S = 30
 _SEARCH_S = 0.5
 _CONNECT_TIMEOUT_S = 5.0
 _PROBE_TIMEOUT_S = 2.0
-
-_info_from_xml = lib.lsl_streaminfo_from_xml
-_info_from_xml.restype = ctypes.c_void_p
 
 
 @dataclass(frozen=True)
@@ -152,7 +148,7 @@ def _at_address(offer: Any, addresses: Sequence[str]) -> Any:
             header = ElementTree.fromstring(offer.as_xml())
             for element in header.iter("v4address"):
                 element.text = address
-            pinned = pylsl.StreamInfo(handle=_info_from_xml(ElementTree.tostring(header)))
+            pinned = stream_at(ElementTree.tostring(header, encoding="unicode"))
             inlet = pylsl.StreamInlet(pinned, 1, recover=False)
             if inlet.info(_PROBE_TIMEOUT_S).uid() == offer.uid():
                 return pinned

@@ -8,30 +8,26 @@ starts late, or is restarted, miss nothing.
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import struct
 import threading
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from xml.etree import ElementTree
 
 import pylsl
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 from nacl.utils import random
-from pylsl.lib import lib
 
+from devices.lsl.config import stream_at
 from protocols.streams import Packet
 
 BACKLOG_S = 60.0
 _BUFFER_HUNDREDS = 400  # liblsl's unit for an irregular stream is 100 samples
-_CONNECT_TIMEOUT_S = 10.0
+_LOOK_UP_EVERY_S = 0.5
 _HEAD = struct.Struct("<24sqd32s")
 _REWIND = "rewind"
-
-# Streams are joined by address. A search takes half a second, and a stranger could answer it.
-_info_from_xml = lib.lsl_streaminfo_from_xml
-_info_from_xml.restype = ctypes.c_void_p
 
 
 def new_key() -> bytes:
@@ -80,33 +76,46 @@ class Subscriber:
     """
 
     def __init__(self, address: str, key: bytes, deliver: Callable[[Packet], None]) -> None:
-        info = pylsl.StreamInfo(handle=_info_from_xml(address.encode()))
-        self._inlet = pylsl.StreamInlet(info, _BUFFER_HUNDREDS, recover=False, as_numpy=True)
-        with contextlib.suppress(pylsl.util.LostError):  # its publisher has died meanwhile
-            self._inlet.open_stream(_CONNECT_TIMEOUT_S)
+        self.connected: Future[None] = Future()
+        """Done once the publisher can be asked to rewind, or has gone."""
         self._box = SecretBox(key)
         self._deliver = deliver
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._pull, daemon=True)
-        self._thread.start()
+        threading.Thread(target=self._run, args=(address,), daemon=True).start()
 
     def close(self) -> None:
         self._closing.set()
-        self._thread.join()
 
-    def _pull(self) -> None:
+    def _run(self, address: str) -> None:
+        # Joined by address. A search takes half a second, and a stranger could answer it.
+        inlet = pylsl.StreamInlet(
+            stream_at(address), _BUFFER_HUNDREDS, recover=False, as_numpy=True
+        )
+        with contextlib.suppress(pylsl.util.LostError):  # its publisher has died
+            try:
+                self._connect(inlet)
+            finally:
+                self.connected.set_result(None)
+            self._pull(inlet)
+
+    def _connect(self, inlet: pylsl.StreamInlet) -> None:
+        while not self._closing.is_set():
+            with contextlib.suppress(pylsl.util.TimeoutError):  # its publisher hangs
+                inlet.open_stream(_LOOK_UP_EVERY_S)
+                return
+
+    def _pull(self, inlet: pylsl.StreamInlet) -> None:
         rewound, latest = False, -1
-        with contextlib.suppress(pylsl.util.LostError):
-            while not self._closing.is_set():
-                sample, _ = self._inlet.pull_sample(timeout=0.1)
-                packet = None if sample is None else self._open(sample[0])
-                if packet is None:
-                    continue
-                if packet.kind == _REWIND:
-                    rewound = True
-                elif rewound and packet.number > latest:
-                    latest = packet.number
-                    self._deliver(packet)
+        while not self._closing.is_set():
+            sample, _ = inlet.pull_sample(timeout=_LOOK_UP_EVERY_S)
+            packet = None if sample is None else self._open(sample[0])
+            if packet is None:
+                continue
+            if packet.kind == _REWIND:
+                rewound = True
+            elif rewound and packet.number > latest:
+                latest = packet.number
+                self._deliver(packet)
 
     def _open(self, sealed: bytes) -> Packet | None:
         try:

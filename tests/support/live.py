@@ -2,31 +2,57 @@
 
 import contextlib
 import subprocess
+import threading
 import time
 
 import psutil
 
 from collector.store.journal import open_journal
-from protocols.events import StepStarted
+from protocols.errors import UserError
+from protocols.events import ProcessStarted, StepStarted
 from tests.support.studies import COMMAND
+
+SMALL_SPEECH = {"model": "openai/whisper-tiny.en"}
 
 
 def wait_for(condition, what, within_s=180):
     deadline_s = time.monotonic() + within_s
     while not (result := condition()):
         assert time.monotonic() < deadline_s, f"waited in vain for {what}"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return result
 
 
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Recording:
-    def __init__(self, folder, process):
-        self.folder, self.process = folder, process
+    def __init__(self, folder, process, reader):
+        self.folder, self.process, self._reader = folder, process, reader
+        self._earlier = set(folder.glob("sessions/*.journal"))
+        self._supervisor = psutil.Process(process.pid)
+        self._family = {self._supervisor}
+        self._lines = []
+        self._listener = threading.Thread(target=lambda: self._lines.extend(process.stdout))
+        self._listener.start()
+
+    @property
+    def output(self):
+        return "".join(self._lines)
+
+    @property
+    def journal(self):
+        journals = set(self.folder.glob(f"sessions/{self._reader}_*.journal")) - self._earlier
+        return next(iter(journals), None)
 
     def events(self, kind):
-        assert self.process.poll() is None, self.process.communicate()[0]
-        for journal in self.folder.glob("sessions/*.journal"):
-            with open_journal(journal) as opened:
+        assert self.process.poll() is None, self.output
+        if journal := self.journal:
+            with contextlib.suppress(UserError), open_journal(journal) as opened:
                 return [event for event in opened.events() if isinstance(event, kind)]
         return []
 
@@ -36,31 +62,66 @@ class Recording:
 
         return wait_for(reached, f"{kind} {number}")[0]
 
+    def wait_for_line(self, text, count=1):
+        def said():
+            enough = self.output.count(text) >= count
+            assert enough or self._listener.is_alive(), self.output
+            return enough
+
+        wait_for(said, text)
+
+    def family(self):
+        """Every process of this sitting that has been seen, and is still alive."""
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self._family.update(self._supervisor.children(recursive=True))
+        return [process for process in self._family if not is_gone(process)]
+
+    def workers(self):
+        """The living ones by role."""
+        family = {process.pid: process for process in self.family()}
+        started = (event for event in self.events(ProcessStarted) if event.pid in family)
+        found = {event.source.partition("-")[0]: family[event.pid] for event in started}
+        return found | {"supervisor": self._supervisor}
+
+    def worker(self, role):
+        return wait_for(lambda: self.workers().get(role), f"the {role}")
+
+    def signal_all(self, number, processes=None):
+        for process in processes or self.family():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+    def wait_until_all_have_gone(self):
+        wait_for(lambda: not self.family(), "every process to end", 400)
+        self.process.wait()
+        self._listener.join()
+
     def finish(self, status=0):
         """Returns what it printed."""
-        output = self.process.communicate(timeout=400)[0]
+        self.wait_until_all_have_gone()
         logs = "".join(log.read_text() for log in self.folder.glob("sessions/*.log"))
-        assert self.process.returncode == status, output + logs
-        assert "Traceback" not in output + logs, output + logs
-        return output
+        assert self.process.returncode == status, self.output + logs
+        assert "Traceback" not in self.output + logs, self.output + logs
+        return self.output
 
 
 @contextlib.contextmanager
-def recording(folder, *arguments, reader="r1", env=None):
+def recording(folder, *arguments, reader="r1", env=None, cwd=None):
     process = subprocess.Popen(
         [*COMMAND, "record", str(folder), "--reader", reader, *map(str, arguments)],
         env=env,
+        cwd=cwd,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
     )
+    sitting = Recording(folder, process, reader)
     try:
-        yield Recording(folder, process)
+        yield sitting
     finally:
-        if process.poll() is None:
-            for child in psutil.Process(process.pid).children(recursive=True):
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    child.kill()
-            process.kill()
-        process.wait()
+        for member in sitting.family():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.kill()
+        sitting.wait_until_all_have_gone()
+        process.stdout.close()

@@ -56,10 +56,17 @@ def _say(line: str) -> None:
         print(line, flush=True)
 
 
+def _is_refused(question: str) -> bool:
+    try:
+        return input(question).strip().lower().startswith("n")
+    except EOFError:
+        return True
+
+
 def _recover_first(folder: Path) -> None:
     from collector.store.find import SESSIONS_FOLDER
     from collector.store.journal import is_in_use
-    from collector.store.recovery import find_journals, finish_journal
+    from collector.store.recovery import find_journals, recover_journal
     from protocols.errors import UserError
     from ui.commands.recover import describe
 
@@ -67,6 +74,9 @@ def _recover_first(folder: Path) -> None:
         if is_in_use(journal):
             continue
         question = f"The session {journal.stem} was cut short. Recover it and carry on? [Y/n] "
-        if sys.stdin.isatty() and input(question).strip().lower().startswith("n"):
+        if sys.stdin and sys.stdin.isatty() and _is_refused(question):
             raise UserError(f"Nothing was changed. Run `readingroom recover {folder}` first.")
-        _say(f"Recovered: {describe(finish_journal(journal))}")
+        try:
+            _say(f"Recovered: {describe(recover_journal(journal, _say))}")
+        except UserError as error:  # one bad journal must not stop a study
+            _say(str(error))

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from collector.store.recovery import find_journals, finish_journal
+    from collector.store.recovery import find_journals, recover_journal
 
     if not args.folder.is_dir():
         raise UserError(f"{args.folder}: there is no such folder.")
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"There is nothing to recover in {args.folder}.")
     for journal in journals:
         try:
-            print(describe(finish_journal(journal)))
+            print(describe(recover_journal(journal, print)))
         except UserError as error:
             print(error, file=sys.stderr)
             failures += 1

@@ -1,4 +1,4 @@
-"""The microphone's process. Takes no stream. Emits MicrophoneOpened, then blocks.
+"""The microphone's process. Takes no stream. Emits MicrophoneOpened, blocks, and overflows.
 
 The microphone stays open, but sound leaves this process only during a dictation.
 """
@@ -15,7 +15,7 @@ from collector.live.worker import Worker
 from devices.audio.sources import make_source
 from devices.clock import LiveClock
 from devices.lsl.config import now_s
-from protocols.events import MicrophoneOpened
+from protocols.events import MicrophoneOpened, TroubleBegan, TroubleEnded
 from protocols.samples import Sound
 from protocols.streams import SOUND_KIND, SOUND_RATE_HZ, SoundBlock
 
@@ -40,6 +40,7 @@ class MicrophoneWorker(Worker):
         self._captured_until_s = 0.0
         self._recent: deque[tuple[Sound, int]] = deque(maxlen=_RECENT_BLOCKS)
         self._dictation: _Dictation | None = None
+        self._early_call: tuple[str, float] | None = None
         self._muted = self.plan.rig.microphone.push_to_talk_key is not None
         self._source = make_source(self.plan.rig.microphone, self.plan.folder, now_s)
         info = self._source.open()
@@ -47,7 +48,8 @@ class MicrophoneWorker(Worker):
         self.emit(MicrophoneOpened(time_s=now_s(), **info._asdict()))
 
     def step(self) -> None:
-        for sound, received_s in self._source.read():
+        for sound, received_s, after_overflow in self._source.read():
+            since_s = self._captured_until_s
             self._captured += len(sound)
             device_s = self._captured / SOUND_RATE_HZ
             self._clock.observe(device_s, received_s)
@@ -56,7 +58,12 @@ class MicrophoneWorker(Worker):
             kept = np.zeros_like(sound) if self._muted else sound
             self._recent.append((kept, self._captured))
             self._send_block(kept, self._captured, received_s)
+            if after_overflow and since_s:
+                self._report_overflow(since_s, received_s)
             self.pulse()
+        if self._early_call and self._captured:
+            call, self._early_call = self._early_call, None
+            self.do_listen(*call)
 
     def close(self) -> None:
         self.step()
@@ -66,6 +73,9 @@ class MicrophoneWorker(Worker):
         if self._dictation and self._dictation.reading_id == reading_id:
             return
         self.step()
+        if not self._captured:  # there is no clock yet to find that moment by
+            self._early_call = reading_id, from_s
+            return
         first = self._captured - round((self._captured_until_s - from_s) * SOUND_RATE_HZ)
         self._dictation = _Dictation(reading_id, first)
         self._source.dictation_begins()
@@ -74,6 +84,7 @@ class MicrophoneWorker(Worker):
                 self._send_block(sound, captured, time_s=0)
 
     def do_stop_listening(self, until_s: float) -> None:
+        self._early_call = None
         if self._dictation:
             self._dictation.until_s = min(until_s, self._dictation.until_s)
 
@@ -82,6 +93,11 @@ class MicrophoneWorker(Worker):
 
     def do_say(self, text: str) -> None:
         self._source.play(self.plan.spoken[text])
+
+    def _report_overflow(self, since_s: float, time_s: float) -> None:
+        cause = "The computer was too busy to take all of its sound."
+        self.emit(TroubleBegan(time_s=time_s, role="microphone", cause=cause, since_s=since_s))
+        self.emit(TroubleEnded(time_s=time_s, role="microphone"))
 
     def _send_block(self, sound: Sound, captured: int, time_s: float) -> None:
         dictation = self._dictation

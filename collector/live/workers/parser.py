@@ -5,8 +5,10 @@ It also judges spans of gaze for the viewer, from the journal, as the session fi
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable
+from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -20,6 +22,7 @@ from collector.store.gaze_tables import LEAD_OUT_S
 from collector.store.journal import open_journal
 from collector.store.story import Story
 from devices.lsl.config import now_s
+from protocols.errors import UserError
 from protocols.events import CalibrationChosen, EyeEventsParsed, TrackerOpened, parse_event
 from protocols.gaze import EyeEvent, GazeQuality
 from protocols.samples import GAZE, Eye
@@ -27,7 +30,7 @@ from protocols.streams import GAZE_KIND, unpack_gaze
 from protocols.tracker import TrackerInfo
 
 T = TypeVar("T")
-_JOURNALLED_WITHIN_S = 0.2
+_JOURNALLED_WITHIN_S = 15.0
 
 
 class ParserWorker(Worker):
@@ -84,11 +87,23 @@ class ParserWorker(Worker):
 
     def _once_journalled(self, end_s: float, judge: Callable[[GazeSpans], T]) -> Future[T]:
         def run() -> T:
-            time.sleep(max(end_s + LEAD_OUT_S + _JOURNALLED_WITHIN_S - now_s(), 0))
+            time.sleep(max(end_s + LEAD_OUT_S - now_s(), 0))
+            # A recorder that is behind must not pass for a tracker that gave nothing.
+            sent = {self.publisher.source: self.publisher.sent}
+            self._sync(sent)
             with open_journal(self.plan.journal) as journal:
                 return judge(GazeSpans(self.plan.info, Story.of(journal), journal.gaze_between))
 
         return self._judge.submit(run)
+
+    def _sync(self, sent: dict[str, int]) -> None:
+        deadline_s = now_s() + _JOURNALLED_WITHIN_S
+        while now_s() < deadline_s:
+            with contextlib.suppress(UserError, futures.TimeoutError):
+                self.call("recorder", "sync", sent).result(deadline_s - now_s())
+                return
+            time.sleep(self.period_s)
+        raise UserError("The gaze could not be judged, as saving has paused.")
 
     def _begin(self) -> None:
         self.close()

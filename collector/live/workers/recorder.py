@@ -2,50 +2,81 @@
 
 from __future__ import annotations
 
-import sqlite3
+import math
+import time
 from collections.abc import Mapping
 from concurrent.futures import Future
+from typing import NamedTuple
 
 from collector.live.worker import Worker
-from collector.store.journal import JournalWriter
-from protocols.streams import Packet
+from collector.store.keeper import Keeper
+from devices.lsl.config import now_s
+from protocols.streams import GAZE_KIND, SOUND_KIND
+
+_DURABLE_EVERY_S = 1.0
+_DEVICE_IS_OUT_AFTER_S = 2.0
+_OTHERS_FLUSH_WITHIN_S = 1.0
+
+
+class _Sync(NamedTuple):
+    counts: Mapping[str, int]
+    samples_until_s: float
+    done: Future[bool]
 
 
 class Recorder(Worker):
-    period_s = 0.08  # at most this much is lost if every process is killed at once
+    period_s = 0.06  # about this much is lost if every process is killed at once
 
     def open(self) -> None:
-        self._unwritten: list[tuple[Packet, float]] = []
-        self._written: dict[str, int] = {}
-        self._syncs: list[tuple[Mapping[str, int], Future[bool]]] = []
-        self._journal = JournalWriter(self.plan.journal)
+        self._keeper = Keeper(self.plan.journal, self.plan.info, self._report)
+        self._received: dict[str, int] = {}
+        self._sampled_until_s = dict.fromkeys((GAZE_KIND, SOUND_KIND), -math.inf)
+        self._heard_s = dict.fromkeys(self._sampled_until_s, now_s())
+        self._syncs: list[_Sync] = []
+        self._durable_at_s = now_s()
+
+    def serve(self) -> None:
+        super().serve()
+        until_s = now_s() + _OTHERS_FLUSH_WITHIN_S
+        while self.orphaned and not self.stopped and now_s() < until_s:
+            time.sleep(self.period_s)
+            self.step()
 
     def step(self) -> None:
-        self.pulse(self._write())
+        arrivals = list(self.arrivals())
+        for packet, arrived_s in arrivals:
+            self._received[packet.source] = packet.number + 1
+            if packet.kind in self._heard_s:
+                self._sampled_until_s[packet.kind] = packet.time_s
+                self._heard_s[packet.kind] = arrived_s
+        due = [sync for sync in self._syncs if self._has_all_for(sync)]
+        durably = bool(due) or now_s() - self._durable_at_s > _DURABLE_EVERY_S
+        self._keeper.keep(arrivals, durably)
+        if durably:
+            self._durable_at_s = now_s()
+        if not self._keeper.problem:
+            for sync in due:
+                self._syncs.remove(sync)
+                sync.done.set_result(True)
+        self._report()
 
     def close(self) -> None:
-        self._write()
-        self._journal.close()
+        self._keeper.close(self.arrivals())
 
     def do_sync(self, counts: Mapping[str, int]) -> Future[bool]:
-        """Answers once that many packets of each source are on the disk."""
-        synced: Future[bool] = Future()
-        self._syncs.append((counts, synced))
-        return synced
+        """Answers once that many packets of each source, and the samples up to now, are safe."""
+        self._syncs.append(sync := _Sync(counts, now_s() if counts else -math.inf, Future()))
+        return sync.done
 
-    def _write(self) -> str:
-        """Returns what is wrong, if anything. What could not be written is kept for next time."""
-        self._unwritten += self.arrivals()
-        if not self.plan.journal.is_dir():
-            return "The study's folder has gone. Connect its drive again."
-        try:
-            self._journal.write(self._unwritten)
-        except sqlite3.OperationalError as error:
-            return f"The disk cannot be written to ({error}). Make room on it."
-        self._written |= {packet.source: packet.number + 1 for packet, _ in self._unwritten}
-        self._unwritten.clear()
-        for counts, synced in self._syncs:
-            if all(self._written.get(source, 0) >= count for source, count in counts.items()):
-                synced.set_result(True)
-        self._syncs = [sync for sync in self._syncs if not sync[1].done()]
-        return ""
+    def do_has_received(self, counts: Mapping[str, int]) -> bool:
+        return all(self._received.get(source, 0) >= count for source, count in counts.items())
+
+    def _has_all_for(self, sync: _Sync) -> bool:
+        return self.do_has_received(sync.counts) and all(
+            until_s >= sync.samples_until_s
+            or now_s() - self._heard_s[kind] > _DEVICE_IS_OUT_AFTER_S
+            for kind, until_s in self._sampled_until_s.items()
+        )
+
+    def _report(self) -> None:
+        self.pulse(self._keeper.problem)

@@ -9,6 +9,7 @@ import math
 import os
 import queue
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -21,11 +22,12 @@ from collector.store.story import Story
 from devices.lsl.config import now_s
 from devices.speech.dictation import Dictation
 from devices.speech.engines import load_engine
-from protocols.events import RecogniserLoaded, StepEnded, WordsHeard, parse_event
+from protocols.events import ReadingEnded, RecogniserLoaded, StepEnded, WordsHeard, parse_event
 from protocols.samples import Sound
 from protocols.streams import SOUND_KIND, SOUND_RATE_HZ, SoundBlock
 
 _LAST_BLOCK_WITHIN_S = 1.5
+_LOOK_AGAIN_AFTER_S = 0.1
 _HUNG_AFTER_S = 120.0
 _LATEST_WORDS = 40
 _CATCH_UP_SAMPLES = 5 * SOUND_RATE_HZ
@@ -45,6 +47,7 @@ class SpeechWorker(Worker):
         self._dictation: Dictation | None = None
         self._reading_id = ""
         self._fed = 0
+        self._closing = threading.Event()
         self._busy_since_s = math.inf
         with open_journal(self.plan.journal) as journal:
             readings = Story.of(journal).readings.values()
@@ -64,6 +67,11 @@ class SpeechWorker(Worker):
                 assert isinstance(event, StepEnded)
                 if event.step_kind == "dictation" and event.reading_id:
                     self._end_due_s[event.reading_id] = arrived_s + _LAST_BLOCK_WITHIN_S
+            elif packet.kind == "reading_ended":  # a viewer that died never ended the step
+                event = parse_event(packet.payload)
+                assert isinstance(event, ReadingEnded)
+                if event.reading_id == self._reading_id:
+                    self._end_due_s.setdefault(event.reading_id, arrived_s + _LAST_BLOCK_WITHIN_S)
         # A microphone that has failed sends no last block.
         for reading_id in [id_ for id_, due_s in self._end_due_s.items() if due_s <= now_s()]:
             del self._end_due_s[reading_id]
@@ -77,6 +85,7 @@ class SpeechWorker(Worker):
         self._end_due_s = dict.fromkeys(self._end_due_s, 0.0)
         self.step()
         self._blocks.put(None)
+        self._closing.set()
         self._recognising.result()
 
     def _recognise(self) -> None:
@@ -84,23 +93,37 @@ class SpeechWorker(Worker):
             if block.position < self._finished_at.get(block.reading_id, -math.inf):
                 continue
             if block.reading_id != self._reading_id:
-                self._finish()
+                # What is left unfinished here is taken up again from the journal, at its own end.
                 self._dictation = Dictation(self._engine, SOUND_RATE_HZ)
                 self._reading_id, self._fed = block.reading_id, 0
-            if block.position > self._fed or block.position < 0:
-                self._catch_up(block.position)
+            missed = block.position > self._fed or block.position < 0
+            if missed and not self._catch_up(block.position):
+                return
             self._feed(block.sound[max(self._fed - block.position, 0) :])
             if block.last:
                 self._finish()
-        self._finish()
 
-    def _catch_up(self, position: int) -> None:
-        """To a position, or to the end if it is negative."""
+    def _catch_up(self, position: int) -> bool:
+        """To a position, or to the end if it is negative.
+
+        False if the session ends first. Its words are then found when its file is written.
+        """
+        asked_s = now_s()
+        while not self._is_journalled(asked_s):
+            if self._closing.wait(_LOOK_AGAIN_AFTER_S):
+                return False
         sound = journalled_sound(self.plan.journal, self._reading_id)
         if position >= 0:
             sound = np.pad(sound[:position], (0, max(position - len(sound), 0)))
         while self._fed < len(sound):
             self._feed(sound[self._fed : self._fed + _CATCH_UP_SAMPLES])
+        return True
+
+    def _is_journalled(self, time_s: float) -> bool:
+        """Words must not be made from part of the sound while the recorder is behind."""
+        with open_journal(self.plan.journal) as journal:
+            microphone_is_out = journal.last_time_s() > time_s + _LAST_BLOCK_WITHIN_S
+            return microphone_is_out or journal.last_time_s([SOUND_KIND]) > time_s
 
     def _feed(self, sound: Sound) -> None:
         assert self._dictation
@@ -115,8 +138,7 @@ class SpeechWorker(Worker):
             )
 
     def _finish(self) -> None:
-        if self._dictation is None:
-            return
+        assert self._dictation
         self._busy_since_s = now_s()
         words = tuple(self._dictation.finish())
         self._busy_since_s = math.inf

@@ -7,16 +7,16 @@ from tests.support.lsl_sender import lsl_sender
 # liblsl's settings hold for a process, so the subscriber has its own.
 SUBSCRIBER = """
 import sys, pylsl
-from devices.lsl.config import configure
-from devices.lsl.plain import PlainSubscriber, _info_from_xml
+from devices.lsl.config import configure, stream_at
+from devices.lsl.plain import PlainSubscriber
 configure()
 
 # Beside each real offer comes one of the same name that the named host knows nothing of.
 search = pylsl.resolve_streams
 def with_strangers(wait_s):
     offers = search(wait_s)
-    forged = [offer.as_xml().replace(offer.uid(), "stranger").encode() for offer in offers]
-    return [pylsl.StreamInfo(handle=_info_from_xml(xml)) for xml in forged] + offers
+    forged = [offer.as_xml().replace(offer.uid(), "stranger") for offer in offers]
+    return [stream_at(xml) for xml in forged] + offers
 pylsl.resolve_streams = with_strangers
 
 subscriber = PlainSubscriber(["127.0.0.1"], sys.argv[1])
