@@ -6,12 +6,14 @@ import contextlib
 import os
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from collector.live.monitors import second_monitor
+from devices.audio import portaudio
 from devices.audio.level import SILENCE_DBFS, level_dbfs
 from devices.audio.sources import make_source
 from devices.catalog import make_tracker
@@ -19,10 +21,12 @@ from protocols.checks import Check
 from protocols.errors import UserError
 from protocols.geometry import ScreenGeometry
 from protocols.rig import Rig
+from protocols.study import Study
 from protocols.tracker import TrackerInfo
 
 BYTES_PER_HOUR = 1_500_000_000
 """Journal and session file together, at 2,000 Hz with the microphone always on."""
+SILENCE_REMEDY = "Unmute it, and let this program use it in the system's privacy settings."
 _MINUTES_PER_CASE = 3
 _LONGEST_SITTING_H = 4
 _SHAPE_TOLERANCE = 0.08  # allows 4:3 pixels on a 5:4 panel
@@ -47,6 +51,12 @@ def tracked_screen(rig: Rig, monitors: Sequence[Monitor]) -> ScreenGeometry:
         raise UserError(
             f"rig.toml, [screen]: there is no monitor {settings.monitor}. "
             f"Choose from {_list_monitors(monitors)}."
+        )
+    free = set(range(1, len(monitors) + 1)) - {settings.monitor, settings.second_monitor}
+    if rig.operator.monitor not in (None, *free):
+        raise UserError(
+            f"rig.toml, [operator]: monitor {rig.operator.monitor} is the reader's, or is not "
+            f"connected. Remove that line, or choose another of {_list_monitors(monitors)}."
         )
     monitor = monitors[settings.monitor - 1]
     screen = settings.geometry(monitor.width_px, monitor.height_px)
@@ -82,29 +92,31 @@ def check_disk(folder: Path, case_count: int) -> Check:
 
 
 def check_rig(
-    folder: Path, rig: Rig, find_monitors: Callable[[], Sequence[Monitor]]
-) -> list[Check]:
-    """Opens the devices for a second each."""
+    folder: Path, rig: Rig, study: Study | None, find_monitors: Callable[[], Sequence[Monitor]]
+) -> Iterator[Check]:
+    """Opens the devices for a second each. `study` is None if it could not be loaded."""
+    monitors: Sequence[Monitor] = ()
     try:
         monitors = find_monitors()
         screen = tracked_screen(rig, monitors)
+        if study:
+            second_monitor(study, rig, len(monitors))
     except UserError as error:
-        checks = [Check("screen", "fail", str(error))]
+        found = f"Monitors: {_list_monitors(monitors)}" if monitors else ""
+        yield Check("screen", "fail", str(error), found)
         screen = rig.screen.geometry(1920, 1080)  # only so that the tracker can still be tried
     else:
-        message = f"monitor {rig.screen.monitor} of: {_list_monitors(monitors)}"
-        checks = [Check("screen", "ok", message)]
+        yield Check("screen", "ok", f"monitor {rig.screen.monitor} of: {_list_monitors(monitors)}")
     trials: dict[str, Callable[[], Check]] = {
         "tracker": lambda: _try_tracker(folder, rig, screen),
         "microphone": lambda: _try_microphone(folder, rig),
-        "speech": lambda: _check_speech(folder, rig),
+        "speech": lambda: check_speech(folder, rig),
     }
     for name, trial in trials.items():
         try:
-            checks.append(trial())
+            yield trial()
         except UserError as error:
-            checks.append(Check(name, "fail", str(error)))
-    return checks
+            yield Check(name, "fail", str(error))
 
 
 def _list_monitors(monitors: Sequence[Monitor]) -> str:
@@ -143,13 +155,14 @@ def _try_microphone(folder: Path, rig: Rig) -> Check:
         return Check(
             "microphone", "warn", message, "This is no real voice, and sessions will say so."
         )
+    inputs = f"Inputs: {', '.join(portaudio.input_names())}"
     if level <= SILENCE_DBFS:
-        remedy = "Unmute it, and let this program use it in the system's privacy settings."
-        return Check("microphone", "warn", f'"{info.name}" gives only silence.', remedy)
-    return Check("microphone", "ok", message)
+        message = f'"{info.name}" gives only silence.\n{inputs}'
+        return Check("microphone", "warn", message, SILENCE_REMEDY)
+    return Check("microphone", "ok", f"{message}\n{inputs}")
 
 
-def _check_speech(folder: Path, rig: Rig) -> Check:
+def check_speech(folder: Path, rig: Rig) -> Check:
     from devices.speech.models import recogniser_is_ready
 
     if recogniser_is_ready(rig.speech):

@@ -4,53 +4,111 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from protocols.checks import Check
+from protocols.checks import Check, Level
 from protocols.errors import UserError
+
+if TYPE_CHECKING:
+    from protocols.worklist import Case
+
+PREVIEW_VIEWER = "ui.qt.start.preview:PreviewViewer"
+_METER_COLUMNS = 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the study's folder")
-    parser.add_argument(
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead(
         "--study-only",
         action="store_true",
         help="leave out the devices, and print each case's id and path",
     )
+    instead(
+        "--microphone",
+        action="store_true",
+        help="test the microphone: speak, hear it back, and see what is recognised",
+    )
+    instead(
+        "--screens",
+        action="store_true",
+        help="preview the reader's screens on the first case, with no device and no recording",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    from collector.live.preflight import check_disk
-    from collector.live.study_checks import check_study
-    from protocols.load import load_cases, load_study
+    if args.screens:
+        from collector.live.rehearsal import rehearse
+        from ui.qt.display import find_monitors
 
-    checks = check_study(args.folder)
-    loaded = any(check.name == "worklist" and check.status != "fail" for check in checks)
-    cases = load_cases(args.folder, load_study(args.folder)) if loaded else []
-    if args.study_only:
-        for case in cases:
-            print(case.id, *case.images.values(), sep="\t")
-    elif args.folder.is_dir():
-        checks += [check_disk(args.folder, len(cases)), *_check_rig(args.folder)]
-    _report(checks)
-    return int(any(check.status == "fail" for check in checks))
+        rehearse(args.folder, PREVIEW_VIEWER, find_monitors())
+        print("The preview is over. Nothing was recorded.")
+        return 0
+    if args.microphone:
+        return _report(_test_microphone(args.folder))
+    if not args.study_only:
+        return _report(all_checks(args.folder))
+    checks, cases = _check_study(args.folder)
+    for case in cases:
+        print(case.id, *case.images.values(), sep="\t")
+    return _report(checks)
 
 
-def _check_rig(folder: Path) -> list[Check]:
-    from collector.live.preflight import check_rig
-    from protocols.load import load_rig
+def all_checks(folder: Path) -> Iterator[Check]:
+    """Each as soon as it is known."""
+    from collector.live.preflight import check_disk, check_rig
+    from protocols.load import load_rig, load_study
     from ui.qt.display import find_monitors
 
+    checks, cases = _check_study(folder)
+    yield from checks
+    if not folder.is_dir():
+        return
+    yield check_disk(folder, len(cases))
     try:
         rig = load_rig(folder)
     except UserError as error:
-        return [Check("rig", "fail", str(error))]
-    return check_rig(folder, rig, find_monitors)
+        yield Check("rig", "fail", str(error))
+    else:
+        yield from check_rig(folder, rig, load_study(folder) if cases else None, find_monitors)
 
 
-def _report(checks: Sequence[Check]) -> None:
+def _check_study(folder: Path) -> tuple[list[Check], list[Case]]:
+    from collector.live.study_checks import check_study
+    from protocols.load import load_cases, load_study
+
+    checks = check_study(folder)
+    loaded = any(check.name == "worklist" and check.status != "fail" for check in checks)
+    return checks, load_cases(folder, load_study(folder)) if loaded else []
+
+
+def _test_microphone(folder: Path) -> Iterator[Check]:
+    from collector.live.sound_check import sound_check
+
+    for news in sound_check(folder):
+        if isinstance(news, Level):
+            bar = "#" * round(news.share * _METER_COLUMNS)
+            _overwrite(f"[{bar:{_METER_COLUMNS}}] {news}")
+            continue
+        _overwrite("")
+        if isinstance(news, Check):
+            yield news
+        else:
+            print(news, file=sys.stderr, flush=True)
+
+
+def _overwrite(line: str) -> None:
+    if sys.stderr.isatty():
+        print(f"{line:{_METER_COLUMNS + 25}}", end="\r", file=sys.stderr, flush=True)
+
+
+def _report(checks: Iterable[Check]) -> int:
+    failed = False
     for check in checks:
         text = "\n".join(filter(None, [check.message, check.remedy])).replace("\n", f"\n{'':17}")
         stream = sys.stderr if check.status == "fail" else sys.stdout
         print(f"{check.status:<6}{check.name:<11}{text}", file=stream, flush=True)
+        failed |= check.status == "fail"
+    return int(failed)

@@ -1,0 +1,106 @@
+"""A sitting that only shows a study's screens: it opens no device, and leaves nothing behind."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from collector.live.jobs import jobs
+from collector.live.monitors import second_monitor
+from collector.live.plan import Plan
+from collector.live.preflight import Monitor
+from collector.live.record import on_stop_signals, require
+from collector.live.study_checks import check_study
+from collector.live.supervisor import Supervisor
+from collector.store.journal import create_journal
+from devices.lsl import config, sealed
+from protocols.assignment import trials_for
+from protocols.errors import UserError
+from protocols.load import load_cases, load_rig, load_study
+from protocols.rig import MicrophoneSettings, Rig
+from protocols.session import SessionInfo
+from protocols.study import Study
+from protocols.tracker import TrackerSettings
+from protocols.worklist import Case, Trial
+
+_ROLES = ("viewer", "tracker", "microphone", "recorder")
+"""Without the recogniser and the parser, it needs no model and starts sooner."""
+_MOST_READINGS = 1000
+
+
+def rehearse(folder: Path, viewer: str, monitors: Sequence[Monitor]) -> None:
+    """Until its window is closed. `viewer` names the class of the windows."""
+    config.configure()
+    study, rig = load_study(folder), _stand_ins(load_rig(folder), len(monitors))
+    second_monitor(study, rig, len(monitors))
+    trials = first_trials(study, load_cases(folder, study))
+    checks = check_study(folder, [trial.case for trial in trials])
+    # A change that earlier sessions forbid can still be looked at.
+    require([check for check in checks if check.name != "sessions"])
+    monitor = monitors[rig.screen.monitor - 1]
+    info = SessionInfo(
+        id="preview",
+        reader="preview",
+        started_at=datetime.now().astimezone(),
+        started_s=config.now_s(),
+        study=study,
+        rig=rig,
+        screen=rig.screen.geometry(monitor.width_px, monitor.height_px),
+        image_root="",
+        software={},
+        simulated=("gaze", "voice"),
+        reading_serials=(0, _MOST_READINGS),
+    )
+    with tempfile.TemporaryDirectory(prefix="readingroom-preview-") as scratch:
+        plan = Plan(
+            folder=folder.resolve(),
+            journal=create_journal(Path(scratch), info),
+            info=info,
+            rig=rig,
+            key=sealed.new_key(),
+            trials=trials,
+            trial_count=len(trials),
+            seen_cases=frozenset(),
+            case_numbers={trial.case.id: trial.position for trial in trials},
+        )
+        _supervise(plan, viewer)
+
+
+def first_trials(study: Study, cases: Sequence[Case]) -> tuple[Trial, ...]:
+    """The first reader's first of each kind, as practice and each condition may look different."""
+    reader = next(iter(study.assignment.readers), "r1")
+    firsts: dict[tuple[bool, str], Trial] = {}
+    for trial in trials_for(study, cases, reader):
+        firsts.setdefault((trial.practice, trial.condition), trial)
+    if not firsts:
+        raise UserError("There is no case to show. Add one to the worklist.")
+    return tuple(
+        trial.model_copy(update={"position": position})
+        for position, trial in enumerate(firsts.values(), 1)
+    )
+
+
+def _stand_ins(rig: Rig, monitor_count: int) -> Rig:
+    """A study is often prepared at a desk that lacks the reading room's monitor."""
+    present = rig.screen.monitor <= monitor_count
+    return Rig(
+        screen=rig.screen if present else rig.screen.model_copy(update={"monitor": 1}),
+        tracker=TrackerSettings(driver="mouse"),
+        microphone=MicrophoneSettings(
+            driver="synthetic", push_to_talk_key=rig.microphone.push_to_talk_key
+        ),
+    )
+
+
+def _supervise(plan: Plan, viewer: str) -> None:
+    needed = {role: job for role, job in jobs(plan.rig, viewer).items() if role in _ROLES}
+    supervisor = Supervisor(plan, needed, say=lambda _: None)
+    with on_stop_signals(supervisor.do_end):
+        try:
+            supervisor.run()
+        except UserError as error:
+            # The log goes with the scratch folder, so its last line is told now.
+            last_line = plan.log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
+            raise UserError(f"{error}\n{last_line}".strip()) from None

@@ -1,0 +1,18 @@
+"""Errands for a task's own process, which cannot import a test module."""
+
+import os
+import signal
+import time
+
+from tqdm import tqdm
+
+
+def counting():
+    for _ in tqdm(range(2), "Counting", disable=None):
+        yield os.getpid()
+    time.sleep(600)
+
+
+def dying():
+    os.kill(os.getpid(), signal.SIGTERM)
+    yield

@@ -1,0 +1,1 @@
+"""The start window: a coordinator's daily jobs, by way of what the commands call."""

@@ -1,0 +1,85 @@
+"""A `readingroom` command that owes nothing to the window that started it.
+
+It has a process group of its own, and writes to a file, as a pipe would break with the window.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from protocols.errors import describe_os_error
+
+_POLL_S = 0.1
+
+
+class Command(QObject):
+    said = pyqtSignal(str)
+    """One or more whole lines."""
+    ended = pyqtSignal(int)
+
+    def __init__(self, arguments: Sequence[object], parent: QObject) -> None:
+        super().__init__(parent)
+        self.arguments = [str(argument) for argument in arguments]
+        self.last_words = ""
+        """The latest lines that it wrote together, which after a failure say why."""
+
+    def start(self) -> None:
+        threading.Thread(target=self._attend, daemon=True).start()
+
+    def _attend(self) -> None:
+        with contextlib.suppress(RuntimeError):  # the window has been closed
+            try:
+                status = self._run()
+            except OSError as error:
+                self._say(describe_os_error(error))
+                status = 1
+            self.ended.emit(status)
+
+    def _run(self) -> int:
+        descriptor, name = tempfile.mkstemp(prefix="readingroom-", suffix=".log")
+        log = Path(name)
+        with contextlib.ExitStack() as stack:
+            stack.callback(_remove, log)
+            output = stack.enter_context(log.open("rb"))
+            with os.fdopen(descriptor, "wb") as written:
+                _remove(log)
+                process = _launch(self.arguments, written.fileno())
+            unfinished, status = b"", None
+            while status is None:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    status = process.wait(_POLL_S)
+                text = unfinished + output.read() + b"\n" * (status is not None)
+                lines, _, unfinished = text.rpartition(b"\n")
+                self._say("\n".join(lines.decode(errors="replace").splitlines()).rstrip())
+        return status
+
+    def _say(self, lines: str) -> None:
+        if lines:
+            self.last_words = lines
+            self.said.emit(lines)
+
+
+def _launch(arguments: Sequence[str], output: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-m", "ui", *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        env=os.environ | {"PYTHONIOENCODING": "utf-8", "PYTHONUNBUFFERED": "1"},
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def _remove(log: Path) -> None:
+    with contextlib.suppress(OSError):  # Windows keeps a file for as long as it is open
+        log.unlink()

@@ -1,0 +1,119 @@
+"""What the window has done in other processes. Slow imports stay inside, to keep them out of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from protocols.checks import Check, Level
+from protocols.errors import UserError
+from protocols.mistakes import counted
+
+Rows = list[list[str]]
+
+
+class Overview(NamedTuple):
+    worklist: Path
+    steps: Rows
+
+
+class Readers(NamedTuple):
+    summary: str
+    rows: Rows
+    cases: dict[str, Rows]
+    """By reader."""
+    cut_short: int
+    being_recorded: int
+
+
+def make_study(folder: Path, images: Path, preset: str) -> Iterator[str]:
+    from collector.sources.new_study import init_study
+
+    listing = init_study(folder, images, preset)
+    made = f"Made a {preset} study of {counted(len(listing.rows), 'case')} in {folder}."
+    yield "\n".join([made, *listing.notes])
+
+
+def find_study(folder: Path) -> Iterator[Path]:
+    """Apart from the window, as a network drive that has gone can take a minute to say so."""
+    if not (folder / "study.toml").is_file():
+        raise UserError(f"{folder}: no study.toml here. Connect its drive, or make a study.")
+    yield folder.resolve()
+
+
+def study_overview(folder: Path) -> Iterator[Overview | Check]:
+    from collector.live.study_checks import check_study
+    from protocols.load import load_study
+
+    study = load_study(folder)
+    parts = {"opening": study.opening, "each case": study.steps, "closing": study.closing}
+    steps = [
+        [when, step.kind.replace("_", " "), getattr(step, "title", ""), ", ".join(step.conditions)]
+        for when, part in parts.items()
+        for step in part
+    ]
+    yield Overview(folder / study.worklist, steps)
+    yield from (check for check in check_study(folder, cases=[]) if check.name == "worklist")
+
+
+def watch_level(folder: Path) -> Iterator[Level]:
+    from collector.live import sound_check
+
+    return sound_check.watch_level(folder)
+
+
+def try_microphone(folder: Path) -> Iterator[Level | Check | str]:
+    from collector.live.sound_check import sound_check
+
+    return sound_check(folder)
+
+
+def find_readers(folder: Path) -> Iterator[Readers]:
+    from collector.live.past_readings import past_readings
+    from collector.live.progress import reader_progress, wanted_cases
+    from collector.store.find import SESSIONS_FOLDER
+    from collector.store.journal import is_in_use
+    from collector.store.recovery import find_journals
+    from protocols.load import load_cases, load_study
+    from ui.commands.status import detail_row, summary_row
+
+    in_use = [is_in_use(journal) for journal in find_journals(folder / SESSIONS_FOLDER)]
+    journals = in_use.count(False), in_use.count(True)
+    try:
+        study = load_study(folder)
+        cases = load_cases(folder, study)
+        progress = reader_progress(study, cases, past_readings(folder), date.today())
+    except UserError:
+        yield Readers("", [], {}, *journals)  # recovery needs no study
+        raise
+    wanted = len(wanted_cases(study, cases, progress))
+    yield Readers(
+        f"{counted(len(cases), 'case')}, {wanted:,} still wanted.",
+        [summary_row(*item) for item in progress.items()],
+        {reader: [detail_row(reader, s) for s in own] for reader, own in progress.items()},
+        *journals,
+    )
+
+
+def find_sessions(folder: Path) -> Iterator[list[tuple[Path, list[str]]]]:
+    """The newest first. One that cannot be opened is listed with the reason."""
+    from tqdm import tqdm
+
+    from collector import open_session
+    from collector.store.find import SESSIONS_FOLDER, sessions_in
+
+    found = []
+    for path in tqdm(sessions_in(folder / SESSIONS_FOLDER), "Reading sessions", delay=1):
+        try:
+            session = open_session(path)
+            discarded = sum(bool(reading.discard_reason) for reading in session.readings)
+        except UserError as error:
+            found.append((path, ["", "", "", "", str(error)]))
+            continue
+        started = f"{session.info.started_at.astimezone():%Y-%m-%d %H:%M}"
+        note = f"simulated {', '.join(session.simulated)}" if session.simulated else ""
+        counts = map(str, (len(session.readings), discarded))
+        found.append((path, [started, session.reader, *counts, note]))
+    yield sorted(found, key=lambda item: item[1], reverse=True)

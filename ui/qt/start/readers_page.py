@@ -1,0 +1,111 @@
+"""Who has read what. Calibrate, start or resume a reader, and recover what was cut short."""
+
+from __future__ import annotations
+
+from PyQt6.QtWidgets import QLineEdit
+
+from protocols.errors import UserError
+from protocols.mistakes import counted
+from protocols.readers import check_reader_id
+from ui.commands.status import DETAIL_HEADER, SUMMARY_HEADER
+from ui.qt.start import errands
+from ui.qt.start.page import Page
+from ui.qt.start.parts import Table, action, caption, row
+from ui.qt.widgets import text_label
+
+_NOBODY = errands.Readers("", [], {}, 0, 0)
+
+
+class ReadersPage(Page):
+    title = "Readers"
+    about = (
+        "A reader carries on where they stopped. A session calibrates by itself, and goes on if "
+        "you close this window."
+    )
+
+    def build(self) -> None:
+        self._found = _NOBODY
+        self.reader = QLineEdit()
+        self.reader.setPlaceholderText("A code such as r1, never a name")
+        self.reader.setFixedWidth(18 * self.em)
+        self.reader.textChanged.connect(self._show_reader)
+        self.start_button = action("Start or resume", self._record)
+        self.reader.returnPressed.connect(self.start_button.click)
+        self.calibrate_button = action("Calibrate only", self._calibrate)
+        self.recover_button = action("Recover", self._recover)
+        self.outlook, self.summary = text_label(role="quiet"), text_label(role="quiet")
+        self.journals = text_label(role="warning")
+        self.readers, self.cases = Table(*SUMMARY_HEADER), Table(*DETAIL_HEADER)
+        self.readers.chosen.connect(self._choose_reader)
+        self.readers.activated.connect(lambda: self.start_button.setFocus())
+        self._finding = self.new_task("")
+        self._finding.found.connect(self._show)
+        self.desk.opened.connect(self._forget)
+        buttons = (self.start_button, self.calibrate_button, self.recover_button)
+        self.body.addLayout(row(caption("Reader's id", self.reader), self.reader, *buttons))
+        self.body.addWidget(self.outlook)
+        self.body.addWidget(self.journals)
+        self.body.addWidget(caption("Who has read what", self.readers))
+        self.body.addWidget(self.readers, 1)
+        self.body.addWidget(caption("This reader's cases", self.cases))
+        self.body.addWidget(self.cases, 1)
+        self.body.addWidget(self.summary)
+
+    def enter(self) -> None:
+        self._finding.start(errands.find_readers, self.desk.folder)
+
+    def enable_controls(self) -> None:
+        free = not self.desk.room_taken and not self.is_running("recover")
+        self.start_button.setEnabled(free)
+        self.calibrate_button.setEnabled(free)
+        self.recover_button.setEnabled(free and bool(self._found.cut_short))
+
+    def _forget(self) -> None:
+        self._finding.cancel()
+        self.reader.clear()
+        self.tell("")
+        self._show(_NOBODY)
+
+    def _show(self, found: errands.Readers) -> None:
+        self._found = found
+        self.summary.setText(found.summary)
+        self.readers.show_rows(found.rows)
+        notes = {
+            "Cut short, and waiting for Recover: {}. Nothing finished is lost.": found.cut_short,
+            "Being recorded, and not counted yet: {}.": found.being_recorded,
+        }
+        lines = [note.format(counted(count, "session")) for note, count in notes.items() if count]
+        self.journals.setText("\n".join(lines))
+        self.journals.setVisible(bool(lines))
+        self._show_reader()
+
+    def _choose_reader(self) -> None:
+        if self.readers.at is not None:
+            self.reader.setText(self.readers.rows[self.readers.at][0])
+
+    def _show_reader(self) -> None:
+        reader = self.reader.text().strip().lower()
+        cases = self._found.cases.get(reader, [])
+        self.cases.show_rows(cases)
+        due = sum(case[DETAIL_HEADER.index("state")] == "due" for case in cases)
+        known = f"{reader} has {counted(due, 'case')} to read today."
+        new = f"{reader} is a new reader." if reader and self._found.summary else ""
+        self.outlook.setText(known if cases else new)
+
+    def _record(self) -> None:
+        try:
+            reader = check_reader_id(self.reader.text())
+        except UserError as error:
+            self.tell(str(error), problem=True)
+            self.reader.setFocus()
+            return
+        doing = f"Recording {reader}. The session opens on the reader's monitor."
+        arguments = ("record", self.desk.folder, "--reader", reader)
+        self.run(doing, *arguments, takes_room=True).ended.connect(self.enter)
+
+    def _calibrate(self) -> None:
+        doing = "The calibration opens on the reader's monitor."
+        self.run(doing, "calibrate", self.desk.folder, takes_room=True)
+
+    def _recover(self) -> None:
+        self.run("Recovering…", "recover", self.desk.folder).ended.connect(self.enter)

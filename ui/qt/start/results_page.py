@@ -1,0 +1,74 @@
+"""The study's sessions, with the ways into replay and QA."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ui.qt.start import errands
+from ui.qt.start.page import Page
+from ui.qt.start.parts import Table, action, caption, row
+
+QA_PAGE = Path("sessions", "qa.html")
+
+
+class ResultsPage(Page):
+    title = "Results"
+    about = "See any reading again and review it, or have every reading of the study judged."
+
+    def build(self) -> None:
+        self._paths: list[Path] = []
+        self.sessions = Table("started", "reader", "readings", "discarded", "")
+        self.replay_button = action("Replay this session", self._replay)
+        self.all_button = action("Replay all", lambda: self._open_replay(self.desk.folder))
+        self.qa_button = action("Quality report", self._judge)
+        self.sessions.activated.connect(self.replay_button.click)
+        self._finding = self.new_task("")
+        self._finding.found.connect(self._show)
+        self.desk.opened.connect(self._forget)
+        self.body.addWidget(caption("Sessions", self.sessions))
+        self.body.addWidget(self.sessions, 1)
+        self.body.addLayout(row(self.replay_button, self.all_button, self.qa_button))
+
+    def enter(self) -> None:
+        self._finding.start(errands.find_sessions, self.desk.folder)
+
+    def enable_controls(self) -> None:
+        self.replay_button.setEnabled(bool(self._paths))
+        self.all_button.setEnabled(bool(self._paths))
+        self.qa_button.setEnabled(bool(self._paths) and not self.is_running("qa"))
+
+    def _forget(self) -> None:
+        self._finding.cancel()
+        self._show([])
+        self.tell("")
+
+    def _show(self, sessions: list[tuple[Path, list[str]]]) -> None:
+        self._paths = [path for path, _ in sessions]
+        self.sessions.show_rows([cells for _, cells in sessions])
+        self.sessions.selectRow(0)
+        self.tell("" if sessions else "Nothing has been recorded yet.")
+        self.enable_controls()
+
+    def _replay(self) -> None:
+        self._open_replay(self._paths[self.sessions.at or 0])
+
+    def _open_replay(self, path: Path) -> None:
+        self.run("Replay opens in a window of its own.", "replay", path)
+
+    def _judge(self) -> None:
+        page = self.desk.folder / QA_PAGE
+        before = _written_at(page)
+
+        def show() -> None:
+            # A discarded reading fails the command, and is all the more reason to see the page.
+            if _written_at(page) != before:
+                self.tell(f"The report is {page}")
+                self.open_outside(page)
+
+        self.run("Judging every reading…", "qa", self.desk.folder, "--html", page).ended.connect(
+            show
+        )
+
+
+def _written_at(page: Path) -> int | None:
+    return page.stat().st_mtime_ns if page.exists() else None

@@ -1,0 +1,145 @@
+"""rig.toml as the rig page reads and writes it. Comments and all other keys stay as they are."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from protocols.errors import UserError
+from protocols.presets import template_text
+
+Tables = dict[str, dict[str, Any]]
+"""Values by table and key. None takes a key out."""
+LENGTHS = ("width_mm", "height_mm", "distance_mm")
+
+
+class Option(NamedTuple):
+    key: str
+    hint: str
+    """What it means, or else what it takes."""
+    unset: str
+    """What applies if it is left empty."""
+    choices: tuple[Any, ...]
+    is_text: bool
+
+
+class Driver(NamedTuple):
+    about: str
+    options: tuple[Option, ...]
+
+
+class Equipment(NamedTuple):
+    settings: Tables
+    monitors: list[tuple[str, int, int]]
+    drivers: dict[str, Driver]
+    microphones: list[str]
+    problems: list[str]
+
+
+def find_equipment(folder: Path) -> Iterator[Equipment]:
+    from devices.audio.portaudio import input_names
+    from devices.catalog import tracker_names
+    from ui.qt.display import find_monitors
+
+    settings, problems, microphones = _document(folder).unwrap(), [], []
+    if not all(isinstance(table, dict) for table in settings.values()):
+        _check(folder, folder / "rig.toml")
+    screen, examples = settings.get("screen", {}), tomlkit.parse(template_text("rig")).unwrap()
+    if not screen.get("confirmed") and all(screen.get(k) == examples["screen"][k] for k in LENGTHS):
+        # Shown in the form, the examples would only invite a tick.
+        settings["screen"] = {key: screen[key] for key in screen if key not in LENGTHS}
+    try:
+        microphones = input_names()
+    except UserError as error:
+        problems.append(str(error))
+    monitors = [(name, width, height) for name, width, height in find_monitors()]
+    drivers = {name: _describe_driver(name) for name in tracker_names()}
+    yield Equipment(settings, monitors, drivers, microphones, problems)
+
+
+def save_rig(folder: Path, changes: Tables) -> Iterator[Tables]:
+    """The file is replaced whole, and only by one that loads. Yields what it now holds."""
+    from protocols.load import RIG_FILE
+
+    document: Any = _document(folder)
+    for name, values in changes.items():
+        if name not in document and any(value is not None for value in values.values()):
+            document[name] = tomlkit.table()
+        for key, value in values.items():
+            table = document.get(name, {})
+            if value is None:
+                table.pop(key, None)
+            elif key not in table or table[key] != value:
+                table[key] = value
+    path = (folder / RIG_FILE).resolve()  # several studies may link to one room's file
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        draft.write_text(document.as_string(), encoding="utf-8")
+        _check(folder, draft)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    except UserError as error:
+        raise UserError(f"Not saved. {str(error).replace(str(draft), RIG_FILE)}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+    yield document.unwrap()
+
+
+def as_toml(value: Any) -> str:
+    holder = tomlkit.array()
+    holder.append(value)  # in an array, a table is written on one line
+    return holder.as_string()[1:-1]
+
+
+def _document(folder: Path) -> tomlkit.TOMLDocument:
+    from protocols.load import RIG_FILE, load_rig
+
+    path = folder / RIG_FILE
+    try:
+        return tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else template_text("rig"))
+    except (UnicodeDecodeError, tomlkit.exceptions.TOMLKitError):
+        load_rig(folder)  # which says where the mistake is
+        raise
+
+
+def _check(folder: Path, path: Path) -> None:
+    from devices.catalog import make_tracker
+    from protocols.load import load_toml
+    from protocols.rig import Rig
+
+    rig = load_toml(path, Rig)
+    if rig.tracker.driver:
+        make_tracker(rig.tracker, rig.screen.geometry(1920, 1080), folder)  # checks its options
+
+
+def _describe_driver(name: str) -> Driver:
+    from devices.catalog import load_driver
+
+    try:
+        driver = load_driver(name)
+    except UserError as error:
+        return Driver(str(error), ())
+    about = (inspect.getdoc(inspect.getmodule(driver)) or "").partition("\n")[0].partition(". ")[0]
+    schema = driver.Options.model_json_schema()
+    return Driver(about, tuple(_describe_option(key, schema) for key in schema["properties"]))
+
+
+def _describe_option(key: str, schema: Mapping[str, Any]) -> Option:
+    field = schema["properties"][key]
+    kind = next((kind for kind in field.get("anyOf", ()) if kind.get("type") != "null"), field)
+    default = field.get("default")
+    unset = "" if default is None else f"default: {json.dumps(default).strip(chr(34))}"
+    return Option(
+        key,
+        " ".join(field.get("description", "").split()),
+        "needed" if key in schema.get("required", ()) else unset or "not set",
+        (True, False) if kind.get("type") == "boolean" else tuple(kind.get("enum", ())),
+        kind.get("type") == "string",
+    )

@@ -1,0 +1,124 @@
+"""The start window: its pages in the order of work, and the messages of what they run."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PyQt6.QtCore import QSettings, QSize
+from PyQt6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QButtonGroup, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from ui.qt import theme
+from ui.qt.start.checks_page import ChecksPage
+from ui.qt.start.desk import Desk
+from ui.qt.start.microphone_page import MicrophonePage
+from ui.qt.start.page import Page
+from ui.qt.start.parts import Report, action
+from ui.qt.start.readers_page import ReadersPage
+from ui.qt.start.results_page import ResultsPage
+from ui.qt.start.rig_page import RigPage
+from ui.qt.start.screens_page import ScreensPage
+from ui.qt.start.studies_page import StudiesPage
+from ui.qt.start.task import Task
+from ui.qt.widgets import text_label
+
+_SIZE_EM = (76, 56)
+_LINES_OF_MESSAGES = 6
+_STYLE = f"""
+QTableView {{ border: 1px solid {theme.BORDER}; outline: none; }}
+QHeaderView::section {{
+    background: {theme.BACKGROUND}; color: {theme.QUIET_TEXT}; border: none; padding: 0.25em 0.15em;
+}}
+QComboBox {{ padding: 0.3em; combobox-popup: 0; }}
+QComboBox:disabled, QLineEdit:disabled, QCheckBox:disabled {{ color: {theme.QUIET_TEXT}; }}
+QTableView:focus, QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {theme.BLUE}; }}
+QCheckBox:focus {{ color: {theme.BLUE}; outline: none; }}
+QCheckBox::indicator {{ width: 0.8em; height: 0.8em; border: 1px solid {theme.QUIET_TEXT}; }}
+QCheckBox::indicator:checked {{ background: {theme.GREEN}; }}
+QProgressBar {{ border: none; background: {theme.SURFACE}; text-align: center; }}
+QProgressBar::chunk {{ background: {theme.BLUE}; }}
+"""
+
+
+class StartWindow(QWidget):
+    def __init__(self, settings: QSettings) -> None:
+        super().__init__()
+        self.setStyleSheet(_STYLE)
+        self.setWindowTitle("Reading room")
+        self.desk = desk = Desk(settings, self)
+        self.studies = StudiesPage(desk)
+        others = (ScreensPage, RigPage, MicrophonePage, ChecksPage, ReadersPage, ResultsPage)
+        self.pages: list[Page] = [self.studies, *(page(desk) for page in others)]
+        self.page: Page = self.studies
+        self._warned_of_closing = False
+        self._name = text_label("No study is open", scale=1.2)
+        self._tabs, self._stack = QButtonGroup(self), QStackedWidget()
+        self.messages = Report()
+        self.messages.setAccessibleName("Messages")
+        self._lay_out()
+        desk.said.connect(self.messages.appendPlainText)
+        desk.opened.connect(self._take_up_study)
+        QShortcut(QKeySequence("F5"), self, lambda: self.turn_to(self.page))
+        QShortcut(QKeySequence("Ctrl+L"), self, self.messages.setFocus)
+        QShortcut(QKeySequence("Ctrl+Q"), self, self.close)
+        self.turn_to(self.studies)
+
+    def turn_to(self, page: Page) -> None:
+        if objection := self.page.objection():
+            self.page.tell(objection, problem=True)
+        else:
+            self.page.leave()
+            self.page, self._warned_of_closing = page, False
+            self._stack.setCurrentWidget(page)
+            page.enter()
+        for tab, shown in zip(self._tabs.buttons(), self.pages, strict=True):
+            tab.setEnabled(self.desk.has_study or shown is self.studies)
+            if shown is self.page:
+                tab.setChecked(True)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event and (objection := self.page.objection()) and not self._warned_of_closing:
+            self._warned_of_closing = True
+            self.page.tell(f"{objection} Or close again, to lose them.", problem=True)
+            event.ignore()
+            return
+        for task in self.findChildren(Task):
+            task.cancel()
+
+    def _take_up_study(self) -> None:
+        folder = self.desk.folder
+        self._name.setText(folder.name)
+        self.setWindowTitle(f"{folder} – Reading room")
+        self.turn_to(self.pages[1])
+
+    def _lay_out(self) -> None:
+        em = self.fontInfo().pixelSize()
+        self._name.setFixedWidth(13 * em)
+        side = QVBoxLayout()
+        side.addWidget(self._name)
+        side.addSpacing(em // 2)
+        for number, page in enumerate(self.pages, 1):
+            tab = action(page.title, partial(self.turn_to, page))
+            tab.setText(f"{number}   {page.title}")
+            tab.setCheckable(True)
+            tab.setShortcut(f"Ctrl+{number}")
+            tab.setStyleSheet("text-align: left; padding: 0.5em 0.7em;")
+            self._tabs.addButton(tab)
+            self._stack.addWidget(page)
+            side.addWidget(tab)
+        side.addStretch(1)
+        keys = "Ctrl+1 to 7: pages\nAlt+underlined: controls\nF5: refresh\nCtrl+L: messages"
+        side.addWidget(text_label(keys, "quiet", 0.9))
+        self.messages.setFixedHeight((_LINES_OF_MESSAGES + 1) * self.fontMetrics().lineSpacing())
+        main = QVBoxLayout()
+        main.addWidget(self._stack, 1)
+        main.addWidget(text_label("Messages", "quiet"))
+        main.addWidget(self.messages)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(em, em, em, em)
+        layout.setSpacing(em // 2)
+        layout.addLayout(side)
+        layout.addSpacing(em)
+        layout.addLayout(main, 1)
+        if monitor := self.screen():
+            self.resize((QSize(*_SIZE_EM) * em).boundedTo(monitor.availableSize() * 0.95))
