@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
 
 from protocols.geometry import Points, Rect, map_points
 from protocols.model import Model
@@ -79,7 +80,7 @@ Panel = ImagePanel | AreaPanel
 
 
 class View(Model):
-    panels: tuple[Panel, ...] = ()
+    panels: tuple[Annotated[Panel, Field(discriminator="kind")], ...] = ()
     """Later panels lie on top of earlier ones."""
 
     @property
@@ -89,6 +90,12 @@ class View(Model):
     def panel_at(self, points_px: ArrayLike) -> NDArray[np.intp]:
         """The index of the top panel under each point, or −1."""
         found = np.full(np.shape(points_px)[:-1], -1, np.intp)
+        # A report has a panel for each word, and the gaze of one frame is near few of them.
+        flat = np.reshape(np.asarray(points_px, np.float64), (-1, 2))
+        left, top = np.fmin.reduce(flat, initial=np.inf).tolist()
+        right, bottom = np.fmax.reduce(flat, initial=-np.inf).tolist()
         for index, panel in enumerate(self.panels):
-            found[panel.rect_px.contains(points_px)] = index
+            xmin, ymin, xmax, ymax = panel.rect_px
+            if xmin <= right and left < xmax and ymin <= bottom and top < ymax:
+                found[panel.rect_px.contains(points_px)] = index
         return found

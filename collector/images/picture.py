@@ -46,9 +46,10 @@ def check_picture(path: Path) -> None:
 def picture_size(path: Path) -> tuple[int, int]:
     with _open(path) as picture:
         # The base class reads the header alone, where a PNG's own method decodes every pixel.
-        orientation = PIL.Image.Image.getexif(picture).get(PIL.ExifTags.Base.Orientation, 1)
-        turned = orientation > 4 and picture.format != "TIFF"  # which gives its size as shown
-        return (picture.height, picture.width) if turned else picture.size
+        if PIL.Image.Image.getexif(picture).get(PIL.ExifTags.Base.Orientation, 1) == 1:
+            return picture.size
+    height, width = read_picture(path)[0].shape[2:]
+    return width, height
 
 
 def _open(path: Path) -> PIL.Image.Image:

@@ -11,12 +11,13 @@ def second_monitor(study: Study, rig: Rig, monitor_count: int) -> int | None:
     """Counting from 1, or None for a study that uses one."""
     if study.layout.images != "two_monitors":
         return None
-    others = [number for number in range(1, monitor_count + 1) if number != rig.screen.monitor]
+    taken = (rig.screen.monitor, rig.operator.monitor)
+    others = [number for number in range(1, monitor_count + 1) if number not in taken]
     chosen = rig.screen.second_monitor
     if not others:
         raise UserError(
-            'study.toml, [layout]: images = "two_monitors", but this computer has one. '
-            'Connect another, or choose "side_by_side" or "switch".'
+            'study.toml, [layout]: images = "two_monitors", but this computer has one '
+            'for the reader. Connect another, or choose "side_by_side" or "switch".'
         )
     if chosen is None and len(others) == 1:
         return others[0]

@@ -215,9 +215,12 @@ class EntryField(Field):
         self.entry = QLineEdit()
         self.entry.setAccessibleName(question.text)
         self.entry.textEdited.connect(self.changed)
+        row = QHBoxLayout()
+        row.addWidget(self.entry, 1)
         if isinstance(question, Number):
-            self.entry.setPlaceholderText(f"{question.min:g} to {question.max:g} {question.unit}")
-        self.column.addWidget(self.entry)
+            self.entry.setPlaceholderText(f"{question.min:g} to {question.max:g}")
+            row.addWidget(text_label(question.unit, "quiet"))
+        self.column.addLayout(row)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setFocusProxy(self.entry)
 

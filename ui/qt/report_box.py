@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from PyQt6.QtCore import QRectF, QRegularExpression, Qt
-from PyQt6.QtGui import QScreen, QTextBlock, QTextBlockFormat, QTextCursor, QTextDocument
+from PyQt6.QtGui import (
+    QFontMetricsF,
+    QScreen,
+    QTextBlock,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextDocument,
+)
 from PyQt6.QtWidgets import QTextEdit, QWidget
 
 from devices.lsl.config import now_s
@@ -118,7 +125,7 @@ class ReportBox(QTextEdit):
         assert layout
         assert page
         top = page.blockBoundingRect(word.block).top()  # lays the block out, if Qt has put that off
-        gap = self.fontMetrics().horizontalAdvance(" ") / 2
+        gap = QFontMetricsF(self.font()).horizontalAdvance(" ") / 2
         first, last = (layout.lineForTextPosition(at) for at in (word.start, word.stop - 1))
         for line in map(layout.lineAt, range(first.lineNumber(), last.lineNumber() + 1)):
             ends = (
@@ -127,4 +134,5 @@ class ReportBox(QTextEdit):
             )
             left, right = sorted(layout.position().x() + line.cursorToX(at)[0] for at in ends)
             box = QRectF(left, top + line.y(), right - left, line.height())
-            yield box.adjusted(-gap, -self._leading / 2, gap, self._leading / 2)
+            # Places are rounded, so each box reaches a pixel under the boxes that follow it.
+            yield box.adjusted(-gap, -self._leading / 2, gap + 1, self._leading / 2 + 1)

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
-from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtCore import QObject, QSignalBlocker, pyqtSignal
 
 from ui.qt.canvas.shape import Shape, ShapeKind
 from ui.qt.canvas.shapes import ShapeEditor
@@ -65,10 +65,11 @@ class Sketch(QObject):
         self._editors[self._latest].undo()
 
     def _edited(self, name: str) -> None:
-        for other, editor in self._editors.items():
-            if other != name:
-                editor.select(None)
-        self._latest = name
+        if name != self._latest:
+            with QSignalBlocker(self._editors[self._latest]):
+                self._editors[self._latest].select(None)
+            self._stage.canvases[self._latest].update()
+            self._latest = name
         self.changed.emit()
 
     def _let_go_of_hidden(self) -> None:

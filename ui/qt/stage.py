@@ -157,7 +157,7 @@ class Stage(QWidget):
             canvas.set_tool(None)
 
     def paint_now(self) -> None:
-        for window in filter(None, (self.second_window, self.window())):
+        for window in filter(None, (self.window(), self.second_window)):
             for part in (window, *window.findChildren(QWidget)):
                 if layout := part.layout():
                     layout.activate()

@@ -6,7 +6,16 @@ import time
 from collections.abc import Callable
 
 from PyQt6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
-from PyQt6.QtGui import QColor, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QPen, QShortcut
+from PyQt6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QShortcut,
+)
 from PyQt6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from ui.qt import theme
@@ -39,14 +48,20 @@ def paint_cross(painter: QPainter, centre: QPointF, arm: float) -> None:
 class Scroller(QScrollArea):
     """Asks for the height of what it holds, and scrolls if it cannot have that."""
 
-    def __init__(self, content: QWidget) -> None:
+    def __init__(self, content: QWidget, takes_keys: bool) -> None:
         super().__init__()
-        self._content = content
+        self._content, self._takes_keys = content, takes_keys
         self.setWidget(content)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if self._takes_keys:
+            super().keyPressEvent(event)
+        elif event:
+            event.ignore()
 
     def sizeHint(self) -> QSize:
         width = self.minimumWidth()

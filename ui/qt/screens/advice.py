@@ -21,7 +21,7 @@ _PICTURE_EM = 7
 
 class AdviceScreen(Screen):
     step: Advice
-    shows_image = True
+    shows_image = fills_height = True
     side_share = upright_share = 0.48
 
     def build(self) -> None:
@@ -30,6 +30,7 @@ class AdviceScreen(Screen):
         self.set_title("")
         self._overlay: QImage | None = None
         grid = QGridLayout()
+        grid.setSpacing(self.fontInfo().pixelSize())
         for shown in shown_in(self.step, plan.study, reading.started.trial, plan.info.reader):
             if shown.item == OVERLAY:
                 self._add_overlay(shown)
@@ -40,6 +41,7 @@ class AdviceScreen(Screen):
                 grid.addWidget(self._panel(shown, scale=0.95), row, column)
                 grid.setColumnStretch(column, 1)
                 grid.setRowStretch(row, 1)
+        grid.setRowStretch(0, 1)  # with no panel too
         self.body.addLayout(grid, 1)
         self.form = Form(asked_again(self.step, plan.study), wide=True)
         self.form.remind(reading.answers.get(self.step.asks_again))
@@ -91,7 +93,7 @@ class AdviceScreen(Screen):
             parts["picture"] = Picture(path, _PICTURE_EM * em)
         column = QVBoxLayout(frame)
         column.setContentsMargins(*[em // 2] * 4)
-        column.setSpacing(em // 3)
+        column.setSpacing(em // 2)
         self.named_areas[f"advice/{shown.item}"] = frame
         for name, part in parts.items():
             column.addWidget(part, name == "picture")

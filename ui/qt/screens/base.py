@@ -103,13 +103,14 @@ class Screen(QWidget):
         """Called as the screen is taken down."""
 
     def keyboard_target(self) -> QWidget:
-        return self
+        return self._scroller or self
 
     def make_next_button(self) -> KeyButton:
         if not self.step.tracks_gaze:
             return button("Next", self.press_next, *self.next_keys)
         made = HoldButton(f"Hold to go on  ({key_name(self.next_keys[0])})")
-        made.clicked.connect(lambda: made.spent or self.news.setText("To go on, keep it pressed."))
+        advice = "To go on, keep it pressed."
+        made.clicked.connect(lambda: None if made.spent else self.news.setText(advice))
         return made
 
     def set_title(self, title: str) -> None:
@@ -215,7 +216,7 @@ class Screen(QWidget):
         inner.setSpacing(column.spacing())
         inner.addLayout(self.body, self.fills_height)
         inner.addStretch(not self.fills_height)
-        self._scroller = Scroller(content)
+        self._scroller = Scroller(content, takes_keys=not self.shows_image)
         if not self.shows_image:
             self._scroller.setFixedWidth(_TEXT_WIDTH_EM * em)
         column.addWidget(self._scroller, self.shows_image)

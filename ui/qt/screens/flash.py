@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 
 import numpy as np
@@ -19,11 +20,16 @@ from ui.qt.widgets import paint_cross
 
 _MASK_CELLS = 96
 _MASK_GREYS = (20, 200)
+_PAINT_AHEAD_S = 0.15
+"""The frame that ends the flash is painted early, so that a slow paint cannot lengthen it."""
 
 
 class FlashScreen(Screen):
     step: Flash
     side_share = upright_share = 0.0
+    _to_last_ms: float | None
+    """Of a phase that has yet to reach the display."""
+    _then: Callable[[], None]
 
     def build(self) -> None:
         for part in (self.heading, self.hint, self.next_button):
@@ -32,6 +38,7 @@ class FlashScreen(Screen):
         self.stage.reset()
         self.stage.set_bare(True)
         self._cross = True
+        self._image_until_s = 0.0
         self._masked: list[Rect] = []
         noise = np.random.default_rng().integers(*_MASK_GREYS, (_MASK_CELLS,) * 2, np.uint8)
         grey = QImage.Format.Format_Grayscale8
@@ -44,8 +51,11 @@ class FlashScreen(Screen):
 
     def frame_shown(self, view: View, time_s: float) -> None:
         if self._to_last_ms is not None:
-            self._timer.start(max(round(self._to_last_ms - 1000 * (now_s() - time_s)), 0))
-            self._to_last_ms = None
+            due_s, self._to_last_ms = time_s + self._to_last_ms / 1000, None
+            if view.images:
+                self._image_until_s = due_s
+                due_s -= _PAINT_AHEAD_S
+            self._timer.start(max(round(1000 * (due_s - now_s())), 0))
         if self.step.mask_ms and view.images:
             self._masked = [panel.on_screen_px for panel in view.images if panel.screen == 0]
 
@@ -63,9 +73,11 @@ class FlashScreen(Screen):
             painter.setTransform(widget_to_screen(self).inverted()[0])
             for rect in self._masked:
                 painter.drawImage(to_qrect(rect), self._noise)
+        # The frame is ready, and Qt hands it to the display as soon as this returns.
+        time.sleep(max(self._image_until_s - now_s(), 0))
 
     def _begin(self, duration_ms: float, then: Callable[[], None]) -> None:
-        self._to_last_ms: float | None = duration_ms
+        self._to_last_ms = duration_ms
         self._then = then
 
     def _show_image(self) -> None:

@@ -115,7 +115,8 @@ def press_key(widget: QWidget, key: str) -> Moves:
 
 
 def hold_key(widget: QWidget, key: str, down: bool) -> None:
-    (_input.keyPress if down else _input.keyRelease)(_place(widget)[0], QKeySequence(key)[0].key())
+    combination, move = QKeySequence(key)[0], _input.keyPress if down else _input.keyRelease
+    move(_place(widget)[0], combination.key(), combination.keyboardModifiers())
 
 
 def type_text(widget: QWidget, text: str) -> Moves:
