@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from collector.store.session import Session
 
 _UNMEASURED = GazeQuality(verdict="pass", reasons=(), loss_fraction=nan, longest_loss_s=nan)
-_DATA_PROCESSES = (b"tracker", b"microphone", b"recorder", b"viewer")
-"""What the parser or the recogniser misses is made again from the raw streams."""
+_DATA_PROCESSES = (b"recorder", b"viewer")
+"""A device's silence shows in its data, and what the parser or recogniser misses is made again."""
 
 
 @dataclass(frozen=True)

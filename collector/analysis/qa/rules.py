@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +22,7 @@ SILENT_BELOW_DBFS = -50
 MAX_CLIPPED_FRACTION = 0.001
 SPEECH_ABOVE_ROOM_DB = 12
 SPEECH_BELOW_LOUDEST_DB = 20
+DISCARDED_AT_SOURCE = "discarded_at_source"
 
 
 class Flag(NamedTuple):
@@ -35,22 +37,21 @@ def flags_of(reading: Reading, measured: Measures) -> list[Flag]:
         return [Flag("redone", "The reader started this case again.")]
     if reading.info.outcome == "interrupted":
         return [Flag("interrupted", "The session stopped before this case was finished.")]
+    if reading.info.discard_reason and math.isnan(measured.loss_fraction):
+        return [Flag(DISCARDED_AT_SOURCE, reading.info.discard_reason)]
     checks = (_loss, _tracking, _calibration, _timing, _dictation, _labels)
     return [flag for check in checks for flag in check(reading, measured)]
 
 
 def _loss(reading: Reading, m: Measures) -> Iterator[Flag]:
-    quality, rules = reading.info.quality, reading.session.study.quality
-    if quality is None or quality.verdict == "pass":
-        return
-    flags = []
+    rules, flags = reading.session.study.quality, []
     if m.longest_loss_s > min(rules.warn_loss_s, rules.discard_loss_s):
         flags.append(Flag("long_loss", f"No gaze for {m.longest_loss_s:.1f} s in a row."))
     if m.loss_fraction > min(rules.warn_loss_fraction, rules.discard_loss_fraction):
         flags.append(Flag("data_loss", f"No gaze for {m.loss_fraction:.0%} of the time."))
     if m.loss_fraction > rules.discard_loss_fraction and m.longest_loss_s <= rules.discard_loss_s:
         flags.reverse()
-    yield from flags or [Flag("discarded_at_source", " ".join(quality.reasons))]
+    yield from flags
 
 
 def _tracking(reading: Reading, m: Measures) -> Iterator[Flag]:
@@ -91,13 +92,11 @@ def _timing(_: Reading, m: Measures) -> Iterator[Flag]:
     if m.clock_error_ms > MAX_CLOCK_ERROR_MS:
         yield Flag("clock", f"A device's times may be off by {m.clock_error_ms:.0f} ms.")
     if m.trouble_s > 0:
-        yield Flag("trouble", f"A device or process was down for {m.trouble_s:.1f} s.")
+        yield Flag("trouble", f"The recorder or the viewer was down for {m.trouble_s:.1f} s.")
 
 
 def _dictation(reading: Reading, m: Measures) -> Iterator[Flag]:
-    session = reading.session
-    discarded_elsewhere = session.info.rig is None and reading.info.discard_reason
-    if discarded_elsewhere or not _was_asked(reading, "dictation"):
+    if not _was_asked(reading, "dictation"):
         return
     if m.sound_missing_s:
         yield Flag("sound_missing", f"The microphone gave nothing for {m.sound_missing_s:.1f} s.")

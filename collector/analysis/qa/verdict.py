@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from collector.analysis.qa.measures import Measures, Meter
-from collector.analysis.qa.rules import Flag, flags_of
+from collector.analysis.qa.rules import DISCARDED_AT_SOURCE, Flag, flags_of
 
 if TYPE_CHECKING:
     from collector.store.reading import Reading
@@ -27,7 +27,7 @@ class Verdict:
     status: Status
     flags: tuple[Flag, ...]
     reviewed: bool
-    """A reviewer has decided to keep or to discard it."""
+    """A reviewer, or the dataset that it was imported from, has decided on it."""
     measures: Measures
 
     @property
@@ -59,6 +59,6 @@ def judge_reading(reading: Reading, meter: Meter) -> Verdict:
         reading.trial.practice,
         "discard" if reading.discard_reason else "warn" if flags else "pass",
         tuple(flags),
-        decision is not None,
+        decision is not None or any(flag.fault == DISCARDED_AT_SOURCE for flag in flags),
         measured,
     )

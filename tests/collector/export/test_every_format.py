@@ -1,0 +1,46 @@
+import h5py
+import pytest
+
+from tests.support.exports import contents, only_session
+from tests.support.faults import Sitting, run
+from tests.support.studies import make_study
+from ui.commands.export import FORMATS
+
+pytestmark = pytest.mark.parametrize("name", FORMATS)
+
+
+def test_an_export_is_marked_simulated_and_holds_no_folder_or_voice(
+    name, recorded, tmp_path, capsys
+):
+    run(capsys, "export", name, recorded, "--out", tmp_path / "out")
+    session = only_session(recorded)
+    assert recorded.name in session.info.model_dump_json()
+    everything = b"".join(contents(tmp_path / "out").values())
+    assert b"simulated" in everything.lower()
+    assert recorded.name.encode() not in everything
+    assert session.readings[0].audio[20_000:20_050].tobytes() not in everything
+
+
+def test_damage_is_named_and_does_not_stop_the_rest(name, study, tmp_path, capsys):
+    path = only_session(study).path
+    with h5py.File(path) as file:
+        chunks = [
+            file[n].id.get_chunk_info(0) for n in ("streams/gaze", "readings/P300R000000/gaze")
+        ]
+    with path.open("r+b") as file:
+        for chunk in chunks:
+            file.seek(chunk.byte_offset + 20)
+            file.write(bytes(200))
+    (study / "sessions/empty.h5").touch()
+    other = Sitting(make_study(tmp_path / "other"), "r2", first_serial=50)
+    other.read()
+    printed = run(
+        capsys, "export", name, study, other.finish(), "--out", tmp_path / "out", status=1
+    )
+    assert f"{path}: cannot read" in printed.err
+    assert "empty.h5" in printed.err
+    files = contents(tmp_path / "out")
+    files.pop("main_data/readings.csv", None)
+    everything = b"".join([*files.values(), *map(str.encode, files)])
+    assert b"P300R000050" in everything
+    assert b"P300R000000" not in everything

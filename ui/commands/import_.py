@@ -1,0 +1,92 @@
+"""Make sessions of other tools' recordings, for replay, qa, analyze and export."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from protocols.errors import UserError
+from ui import screen_flags
+
+if TYPE_CHECKING:
+    from protocols.geometry import Rect
+
+_FORMATS = {
+    "reflacx": "the published dataset, or an export in its layout",
+    "asc": "EyeLink recordings, converted by edf2asc",
+    "xdf": "LabRecorder's files with a gaze stream, or our own",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    formats = parser.add_subparsers(dest="format", required=True)
+    for name, about in _FORMATS.items():
+        command = formats.add_parser(name, help=about, description=f"Import {about}.")
+        command.set_defaults(images=None)
+        if name == "reflacx":
+            command.add_argument(
+                "dataset", type=Path, metavar="DATASET", help="the folder that holds main_data"
+            )
+        else:
+            command.add_argument("files", nargs="+", type=Path, metavar="FILE")
+            command.add_argument("--reader", metavar="ID", help="default: the file's name")
+            command.add_argument(
+                "--image", type=Path, metavar="FILE", help="what was shown in every block"
+            )
+            command.add_argument(
+                "--image-at",
+                metavar="LEFT,TOP,RIGHT,BOTTOM",
+                help="where it lay, in screen pixels (default: centred, as large as fits)",
+            )
+        if name != "asc":
+            command.add_argument(
+                "--images", type=Path, metavar="DIR", help="where the images that it names are"
+            )
+        command.add_argument(
+            "--out", required=True, type=Path, metavar="DIR", help="sessions go in DIR/sessions"
+        )
+        screen_flags.add_arguments(command, required=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    from collector.importing.sessions import StatedScreen
+    from protocols.mistakes import counted, listed
+    from protocols.readers import check_reader_id
+
+    screen = StatedScreen(
+        screen_flags.size_px(args.screen_px) if args.screen_px else None,
+        screen_flags.size_mm(args.screen_mm) if args.screen_mm else None,
+        screen_flags.distance_mm(args.distance_mm) if args.distance_mm else None,
+    )
+    if args.format == "reflacx":
+        from collector.importing.reflacx import import_reflacx
+
+        imported = import_reflacx(args.dataset, args.out, screen, args.images)
+    else:
+        from collector.importing.recordings import Options, import_recordings
+
+        reader = args.reader and check_reader_id(args.reader)
+        options = Options(screen, reader, args.image, _image_at(args), args.images)
+        imported = import_recordings(args.format, args.files, args.out, options)
+    if imported.problems:
+        print(listed(imported.problems), file=sys.stderr)
+    if imported.sessions or not imported.problems:
+        what = f"{counted(imported.readings, 'reading')} in {counted(imported.sessions, 'session')}"
+        print(f"Imported {what} to {args.out}.", *imported.notices, sep="\n")
+    return int(bool(imported.problems))
+
+
+def _image_at(args: argparse.Namespace) -> Rect | None:
+    from protocols.geometry import Rect
+
+    if args.image_at is None:
+        return None
+    try:
+        rect = Rect(*map(float, args.image_at.split(",")))
+        if args.image and 1 <= rect.width < 1e5 and 1 <= rect.height < 1e5:
+            return rect
+    except (ValueError, TypeError):
+        pass
+    raise UserError(f'--image-at "{args.image_at}": write it like 420,0,1500,1080, with --image.')
