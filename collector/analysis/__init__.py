@@ -1,1 +1,31 @@
-"""Measures, as pure functions of sessions and their tables."""
+"""Measures, as pure functions of sessions and their tables. `analyze` runs them on a study."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collector.analysis.engine.run import Results
+
+PathLike = str | os.PathLike[str]
+
+
+def analyze(
+    what: str, paths: PathLike | Iterable[PathLike], out: PathLike, **options: Any
+) -> Results:
+    """What `readingroom analyze` does. `options` are its flags, with "_" for "-".
+
+    `analyze("agreement", "study", "results")["kappa"]` is a DataFrame. A session that cannot be
+    read is left out, with a warning, and named in the result's `failures`.
+    """
+    import warnings
+
+    from collector.analysis.engine.run import run
+    from collector.analysis.options import Options
+
+    results = run(what, paths, out, Options.of(options))
+    for failure in results.failures:
+        warnings.warn(failure, stacklevel=2)
+    return results

@@ -1,0 +1,88 @@
+"""Agreement between readers: Table 1 of Bigolin Lanfredi et al. 2022."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+from collector.analysis.attention.shapes import box_iou, ellipse_overlap
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import Analysis, Row, Sheet, measured, parts
+from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.summaries import described, first_of_each_reader
+from collector.analysis.engine.viewing import Viewing
+from collector.analysis.statistics import Mean, fleiss_kappa
+from protocols.geometry import Rect
+
+CHEST_BOX = "(chest box)"
+Shapes = dict[str, list[Rect]]
+"""A reader's ellipses of one label, by image and slice."""
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    shapes: dict[str, Shapes] = defaultdict(lambda: defaultdict(list))
+    for ellipse in viewing.ellipses:
+        if viewing.is_possible(ellipse) and ellipse.rect_px.width * ellipse.rect_px.height:
+            for label in ellipse.labels:
+                shapes[label][f"{ellipse.image} {ellipse.frame}"].append(ellipse.rect_px)
+    labels = {label.name: label.name in viewing.present_labels for label in viewing.study.labels}
+    if labels or viewing.chest_box:
+        sheet.add("_reading", {"labels": labels, "shapes": shapes, "box": viewing.chest_box})
+
+
+def _ellipse_iou(a: Shapes, b: Shapes) -> float:
+    areas = [ellipse_overlap(a.get(plane, []), b.get(plane, [])) for plane in a.keys() | b.keys()]
+    return sum(both for both, _ in areas) / sum(either for _, either in areas)
+
+
+def _overlaps(readings: list[Row]) -> Iterator[tuple[str, list[float]]]:
+    """For each label that two or more readers outlined, the IoU of each pair of them."""
+    for label in sorted({label for row in readings for label in row["shapes"]}):
+        drawn = [row["shapes"][label] for row in readings if label in row["shapes"]]
+        yield label, [_ellipse_iou(a, b) for a, b in combinations(drawn, 2)]
+    boxes = [Rect(*row["box"]) for row in readings if row["box"]]
+    yield CHEST_BOX, [box_iou(a, b) for a, b in combinations(boxes, 2)]
+
+
+def _summarise(cohort: Cohort) -> None:
+    votes: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
+    ious: dict[str, Mean] = defaultdict(Mean)
+
+    def cases() -> Iterator[Row]:
+        for readings in map(first_of_each_reader, cohort.groups("_reading")):
+            if len(readings) < 2:
+                continue
+            for label in readings[0]["labels"]:
+                said = [row["labels"][label] for row in readings if label in row["labels"]]
+                votes[label][len(said), sum(said)] += 1
+            for label, pairs in _overlaps(readings):
+                if pairs:
+                    ious[label].add(iou := Mean(pairs).mean())
+                    yield {
+                        "case": readings[0]["case"],
+                        "label": label,
+                        "pairs": len(pairs),
+                        "iou": iou,
+                    }
+
+    cohort.write("iou_by_case", cases())
+    kappas = [
+        {"label": label, "cases": tally.total()}
+        | {"positive_readings": sum(yes * times for (_, yes), times in tally.items())}
+        | measured(**parts(partial(fleiss_kappa, tally), "kappa", "se", "se_null"))
+        for label, tally in sorted(votes.items())
+    ]
+    overlaps = [{"label": label} | described(mean) for label, mean in sorted(ious.items())]
+    if not kappas and not overlaps:
+        cohort.note("Agreement needs a case that two or more readers have read.")
+        return
+    cohort.write("kappa", kappas)
+    cohort.write("iou", overlaps)
+    with cohort.figure("agreement", "Agreement between readers", 2, len(kappas)) as (left, right):
+        bar_chart(left, kappas, "label", "kappa", title="Fleiss' kappa ± SE")
+        bar_chart(right, overlaps, "label", title="IoU ± SE")
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise, labels_only=True)

@@ -1,0 +1,77 @@
+"""Gaze on each area of interest in each step, by condition (Nagendran et al. 2024)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from collector.analysis.attention.areas import SCREEN, tallies
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import Analysis, Row, Sheet, measured, ratio
+from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.summaries import ReaderMeans
+from collector.analysis.engine.viewing import Viewing
+
+MEASURES = ("gaze_s", "fixations", "mean_fixation_s", "blinks_per_min", "ratio_to_chance")
+
+
+def area_rows(viewing: Viewing) -> Iterator[Row]:
+    tables = (viewing.records(name) for name in ("fixations", "blinks", "views"))
+    fixations, losses, views = tables
+    if not len(fixations):
+        return
+    found = tallies(
+        fixations, losses, views, viewing.reading.session.info.screen, viewing.info.duration_s
+    )
+    for (step, area), tally in found.items():
+        whole = found[step, SCREEN]
+        yield {"step": step, "area": area} | measured(
+            gaze_s=tally.gaze_s,
+            fixations=tally.fixations,
+            mean_fixation_s=ratio(tally.fixation_s, tally.fixations, "no fixation"),
+            blinks=tally.blinks,
+            blinks_per_min=ratio(60 * tally.blinks, tally.gaze_s, "no fixation"),
+            gaze_share=ratio(tally.gaze_s, whole.gaze_s, "no gaze in this step"),
+            chance_share=ratio(tally.screen_s, whole.screen_s, "the step took no time"),
+            ratio_to_chance=ratio(
+                tally.gaze_s * whole.screen_s,
+                whole.gaze_s * tally.screen_s,
+                "not in sight on the tracked screen" if whole.gaze_s else "no gaze in this step",
+            ),
+        )
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    for row in area_rows(viewing):
+        # Lines and words are many, and differ from case to case.
+        if row["area"].count("/") < 2:
+            sheet.add("areas", row)
+        elif row["fixations"]:
+            sheet.add("area_parts", row)
+
+
+def _summarise(cohort: Cohort) -> None:
+    means = ReaderMeans(cohort.rows("areas"), ["step", "area"], "condition", MEASURES)
+    summary = means.summary()
+    cohort.write("areas_by_condition", summary)
+    cohort.write("areas_tests", means.contrasts())
+    looked_at = {
+        (r["step"], r["area"]) for r in summary if r["measure"] == "fixations" and r["mean"]
+    }
+    shown = [
+        row | {"name": f"{row['step']}: {row['area']}"}
+        for row in summary
+        if (row["step"], row["area"]) in looked_at and row["area"] != SCREEN
+    ]
+    drawn = [measure for measure in MEASURES if measure != "gaze_s"]
+    bars = round(1.4 * len(looked_at))
+    with cohort.figure(
+        "areas", "Areas of interest: readers' means ± SE", len(drawn), bars
+    ) as panels:
+        for axes, measure in zip(panels, drawn, strict=True):
+            rows = [row for row in shown if row["measure"] == measure]
+            bar_chart(axes, rows, "name", series="condition", title=measure)
+            axes.tick_params(labelleft=axes is panels[0])
+        panels[-1].axvline(1, color="black", linewidth=0.8)
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise)

@@ -1,0 +1,85 @@
+"""What a dataset holds: Table 2 of Bigolin Lanfredi et al. 2022."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import Analysis, Sheet, measured, ratio
+from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.viewing import Viewing
+
+_SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    columns = viewing.reading.trial.case.columns
+    sheet.add(
+        "_reading",
+        {
+            "gaze": not viewing.reading.discard_reason and len(viewing.records("fixations")) > 0,
+            "subject": columns.get("subject_id", ""),
+            "sex": _SEXES.get((columns.get("sex") or columns.get("gender", "")).casefold(), ""),
+            "split": columns.get("split", "").casefold(),
+            "offered": [label.name for label in viewing.study.labels],
+            "chosen": sorted(set(viewing.info.labels).union(*(e.labels for e in viewing.ellipses))),
+        },
+    )
+
+
+def _summarise(cohort: Cohort) -> None:
+    count: Counter[str] = Counter()
+    offered: Counter[str] = Counter()
+    chosen: Counter[str] = Counter()
+    readers = set()
+    for rows in cohort.groups("_reading"):
+        count.update(images=1, split=bool(rows[0]["split"]), test=rows[0]["split"] == "test")
+        for row in rows:
+            readers.add(row["reader"])
+            count.update(readings=1, gaze=row["gaze"], labelled=bool(row["offered"]))
+            count.update(normal=bool(row["offered"]) and not row["chosen"])
+            offered.update(row["offered"])
+            chosen.update(row["chosen"])
+    for sex in _subjects_sexes(cohort):
+        count.update({"subjects": 1, "sexed": bool(sex), sex: 1})
+
+    def percent(part: int, whole: int, why: str) -> dict[str, object]:
+        return {"of": whole} | measured(value=ratio(100 * part, whole, why))
+
+    def number(value: int, why: str = "") -> dict[str, object]:
+        return {"of": ""} | measured(value=ratio(value, bool(value or not why), why))
+
+    no_sex = "the worklist has no subject_id and sex"
+    statistics = {
+        "readings": number(count["readings"]),
+        "readings with gaze": number(count["gaze"]),
+        "readers": number(len(readers)),
+        "images": number(count["images"]),
+        "subjects": number(count["subjects"], "the worklist has no subject_id"),
+        "% female": percent(count["female"], count["sexed"] and count["subjects"], no_sex),
+        "% male": percent(count["male"], count["sexed"] and count["subjects"], no_sex),
+        "% test set": percent(
+            count["test"], count["split"] and count["images"], "the worklist has no split"
+        ),
+        "% normal": percent(count["normal"], count["labelled"], "the study has no labels"),
+    }
+    labels = {f"% {name}": percent(chosen[name], offered[name], "") for name in sorted(offered)}
+    rows = [{"statistic": name} | cells for name, cells in (statistics | labels).items()]
+    cohort.write("counts", rows)
+    if labels:
+        with cohort.figure("counts", "Labels chosen", bars=len(labels) + 1) as (axes,):
+            bar_chart(
+                axes, rows[len(statistics) - 1 :], "statistic", "value", title="% of readings"
+            )
+
+
+def _subjects_sexes(cohort: Cohort) -> Iterator[str]:
+    last = ""
+    for row in cohort.rows("_reading", "subject"):
+        if row["subject"] != last:
+            last = row["subject"]
+            yield row["sex"]
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise, labels_only=True)

@@ -1,0 +1,147 @@
+"""Gaze on each true lesion and each of the reader's ellipses, and why lesions were missed."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from collector.analysis.attention.fixations import Plane
+from collector.analysis.attention.search import attention_class, miss_class, on_finding
+from collector.analysis.attention.shapes import in_ellipses
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import Analysis, Row, Sheet, known, measured
+from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.summaries import ReaderMeans
+from collector.analysis.engine.viewing import Viewing
+from protocols.errors import UserError
+from protocols.geometry import Rect
+from protocols.lesions import Lesion, parse_lesions
+from protocols.mistakes import quoted
+from protocols.showing import cell
+
+OUTCOMES = ("found", "search", "recognition", "decision")
+
+
+class Finding(NamedTuple):
+    source: str
+    number: int
+    label: str
+    plane: Plane
+    box_px: Rect
+    found: bool
+
+
+def _lesions(viewing: Viewing, sheet: Sheet) -> list[Lesion]:
+    if column := viewing.options.truth_column:
+        try:
+            return parse_lesions(cell(viewing.reading.trial, column))
+        except UserError as error:
+            sheet.notes.add(f"The worklist's column {quoted(column)} was not used: {error}")
+            return []
+    names = "image", "frame", "x_position", "y_position", "radius_px"
+    # Two steps may name the same truth.
+    return list(dict.fromkeys(Lesion(*(row[n] for n in names)) for row in viewing.rows("lesions")))
+
+
+def _marked(viewing: Viewing, lesions: list[Lesion], sheet: Sheet) -> set[int]:
+    """A mark finds the nearest lesion that it lies in, and a shape each whose centre it holds."""
+    found = set()
+    for mark in viewing.rows("marks"):
+        point = mark["x_position"], mark["y_position"]
+        within = [
+            (distance, at)
+            for at, lesion in enumerate(lesions)
+            if lesion[:2] == (mark["image"], mark["frame"])
+            and (distance := math.dist(point, lesion[2:4])) <= lesion.radius_px
+        ]
+        found |= {min(within)[1]} if within else set()
+        sheet.add("marks", mark | {"lesion": min(within)[1] + 1 if within else 0})
+    outlines: dict[tuple[Any, ...], list[tuple[float, float]]] = defaultdict(list)
+    for row in viewing.rows("outlines"):
+        key = row["image"], row["frame"], row["step"], row["outline"]
+        outlines[key].append((row["x_position"], row["y_position"]))
+    for at, lesion in enumerate(lesions):
+        boxes = viewing.boxes(viewing.plane(*lesion[:2]))
+        drawn = [
+            np.array(corners, np.float32)
+            for key, corners in outlines.items()
+            if key[:2] == lesion[:2]
+        ]
+        in_outline = any(
+            cv2.pointPolygonTest(corners, lesion[2:4], False) >= 0 for corners in drawn
+        )
+        if in_outline or in_ellipses(np.array([lesion[2:4]]), boxes)[0]:
+            found.add(at)
+    return found
+
+
+def findings_of(viewing: Viewing, sheet: Sheet) -> Iterator[Finding]:
+    lesions = _lesions(viewing, sheet)
+    marked = _marked(viewing, lesions, sheet)
+    for at, (image, frame, x, y, r) in enumerate(lesions):
+        box = Rect(x - r, y - r, x + r, y + r)
+        yield Finding("truth", at + 1, "", viewing.plane(image, frame), box, at in marked)
+    for at, ellipse in enumerate(viewing.ellipses):
+        plane = viewing.plane(ellipse.image, ellipse.frame)
+        yield Finding("ellipse", at + 1, "|".join(ellipse.labels), plane, ellipse.rect_px, True)
+
+
+def gaze_on(finding: Finding, viewing: Viewing) -> Row:
+    fixations = viewing.fixations(finding.plane).on_image()
+    on = on_finding(fixations, finding.box_px, viewing.options.field_deg)
+    dwell_s = float(fixations.duration_s[on].sum())
+    return measured(
+        outcome="found" if finding.found else miss_class(dwell_s, viewing.options.decision_s),
+        attention=attention_class(on),
+        fixations=int(on.sum()),
+        visits=int((np.diff(on.astype(int), prepend=0) == 1).sum()),
+        dwell_s=dwell_s,
+        dwell_inside_s=fixations.duration_s[in_ellipses(fixations.xy_px, finding.box_px)].sum(),
+        first_fixation_s=known(next(iter(fixations.start_s[on]), math.nan), "never fixated"),
+    )
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    if not len(viewing.records("fixations")):
+        sheet.notes.add("A reading with no gaze tells nothing of its findings, and is left out.")
+        return
+    for finding in findings_of(viewing, sheet):
+        about = {"source": finding.source, "finding": finding.number, "label": finding.label}
+        place = dict(zip(("x_px", "y_px"), finding.box_px.centre, strict=True))
+        sheet.add("findings", about | finding.plane.columns | place | gaze_on(finding, viewing))
+
+
+def _summarise(cohort: Cohort) -> None:
+    measures = "first_fixation_s", "dwell_s"
+    rows = ReaderMeans(cohort.rows("findings"), ["source"], "outcome", measures).summary()
+    cohort.write("findings_summary", rows)
+    tally = Counter(
+        (r["reader"], r["outcome"]) for r in cohort.rows("findings") if r["source"] == "truth"
+    )
+    readers = sorted({reader for reader, _ in tally})
+    cohort.write("misses", ({"reader": r} | {o: tally[r, o] for o in OUTCOMES} for r in readers))
+    if not tally:
+        cohort.note("Misses need the true lesions: a step's truth_column, or --truth-column.")
+    if rows:
+        with cohort.figure("findings", "Gaze on findings", 2 + bool(tally)) as panels:
+            named = [row | {"name": f"{row['source']}: {row['outcome']}"} for row in rows]
+            for axes, measure in zip(panels, measures, strict=False):
+                bar_chart(
+                    axes,
+                    [r for r in named if r["measure"] == measure],
+                    "name",
+                    title=f"{measure} ± SE",
+                )
+            if tally:
+                totals = [
+                    {"outcome": o, "lesions": sum(tally[r, o] for r in readers)} for o in OUTCOMES
+                ]
+                bar_chart(panels[2], totals, "outcome", "lesions")
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise)

@@ -1,0 +1,56 @@
+"""Each reading's gaze graph: clusters of fixations, and the moves between them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from collector.analysis.attention.graphs import nodes_of, sparsified, transitions
+from collector.analysis.engine.contract import Analysis, Sheet
+from collector.analysis.engine.pictures import Board
+from collector.analysis.engine.viewing import Viewing
+from protocols.extras import require
+from protocols.geometry import Rect
+
+_RADIUS_DEG = 1.0
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    for plane in viewing.planes:
+        fixations = viewing.fixations(plane).on_image()
+        if not len(fixations):
+            sheet.notes.add("An image with no fixation on it has no graph.")
+            continue
+        nodes = nodes_of(fixations, _RADIUS_DEG)
+        counts, dwells_s = np.bincount(nodes), np.bincount(nodes, fixations.duration_s)
+        places = np.column_stack([np.bincount(nodes, axis) / counts for axis in fixations.xy_px.T])
+        weights = transitions(nodes)
+        sparse, error = sparsified(weights)
+        edges = np.argwhere(np.triu(weights))
+        for node, (x, y) in enumerate(places):
+            cells = {"node": node, "x_px": x, "y_px": y, "fixations": counts[node]}
+            sheet.add("graph_nodes", plane.columns | cells | {"dwell_s": dwells_s[node]})
+        for a, b in edges:
+            cells = {
+                "node_a": a,
+                "node_b": b,
+                "moves": weights[a, b],
+                "sparse_weight": sparse[a, b],
+            }
+            sheet.add("graph_edges", plane.columns | cells)
+        sizes = {
+            "nodes": len(places),
+            "edges": len(edges),
+            "edges_kept": np.count_nonzero(sparse) // 2,
+        }
+        sheet.add("graphs", plane.columns | sizes | {"spectral_error": error})
+        board = Board(viewing, plane, sheet)
+        for caption, drawn in (("clustered", weights), ("sparsified", sparse)):
+            board.tile(f"{viewing.reading.id}: {caption}")
+            for a, b in np.argwhere(np.triu(drawn)):
+                board.line([*places[a], *places[b]], "#56b4e9", min(5, round(drawn[a, b])))
+            for (x, y), r in zip(places, fixations.degree_px * np.sqrt(dwells_s) / 4, strict=True):
+                board.ellipse(Rect(x - r, y - r, x + r, y + r), "#e69f00", filled=True)
+        board.save("graphs")
+
+
+ANALYSIS = Analysis(_of_reading, check=lambda _: require("sklearn", "analysis"))

@@ -1,0 +1,97 @@
+"""The share of gaze inside a label's ellipses, by the time left until it is named."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from collector.analysis.attention.lags import BINS, LagCurve, sentence_units
+from collector.analysis.attention.shapes import in_ellipses
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import Analysis, Row, Sheet, known, measured, parts
+from collector.analysis.engine.viewing import Viewing
+
+_WIDEST_BIN = {"seconds": 1.03, "sentence units": 0.21}
+"""REFLACX's. Without a limit, one very long reading would blur the whole curve."""
+
+
+def _inside(viewing: Viewing, label: str, starts_s: np.typing.NDArray[np.float64]) -> list[bool]:
+    hits = []
+    for plane in viewing.planes:
+        fixations = viewing.fixations(plane).on_image()
+        hits.append(fixations.start_s[in_ellipses(fixations.xy_px, viewing.boxes(plane, label))])
+    return list(np.isin(starts_s, np.concatenate(hits)))
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    outlined = {label for ellipse in viewing.ellipses for label in ellipse.labels}
+    table = viewing.records("fixations")
+    if not outlined or not len(table):
+        return
+    spans = list(viewing.spoken_spans.values())
+    times_s = np.array([table["timestamp_end_fixation"], table["timestamp_start_fixation"]])
+    for mention in viewing.spoken_findings:
+        if mention.label in outlined and (earlier := times_s[1] < mention.end_s).any():
+            until_s = np.minimum(times_s[:, earlier], mention.end_s)
+            units = sentence_units(mention.end_s, spans) - sentence_units(until_s, spans)
+            lags = {"seconds": (mention.end_s - until_s).round(4), "sentence units": units.round(4)}
+            sheet.add("_lags", lags | {"inside": _inside(viewing, mention.label, until_s[1])})
+            sheet.add("_reach", {unit: lag.max() for unit, lag in lags.items()})
+
+
+def _bins(unit: str, curve: LagCurve) -> list[Row]:
+    shares, kept = curve.shares[0], curve.kept
+    return [
+        {"unit": unit, "lag_from": curve.edges[at], "lag_to": curve.edges[at + 1], "kept": kept[at]}
+        | {"fixations": curve.fixations[0, at], "fixations_inside": curve.fixations[1, at]}
+        | measured(
+            share_inside=known(shares[at], "no gaze"),
+            **parts(partial(curve.interval, at), "low", "high"),
+        )
+        for at in range(BINS)
+        if curve.fixations[0, at]
+    ]
+
+
+def _summarise(cohort: Cohort) -> None:
+    reach, mentions = dict.fromkeys(_WIDEST_BIN, 1e-6), 0
+    for row in cohort.rows("_reach"):
+        reach, mentions = {unit: max(reach[unit], row[unit]) for unit in reach}, mentions + 1
+    cases = cohort.count("_lags")
+    curves = {u: LagCurve(min(reach[u] / BINS, _WIDEST_BIN[u]), cases) for u in _WIDEST_BIN}
+    for rows in cohort.groups("_lags"):
+        inside = np.concatenate([row["inside"] for row in rows])
+        for unit, curve in curves.items():
+            nearest, farthest = np.hstack([row[unit] for row in rows])
+            curve.add_case(nearest, farthest, inside)
+    bins = {unit: _bins(unit, curve) for unit, curve in curves.items()}
+    cohort.write("lag_curve", (row for rows in bins.values() for row in rows))
+    cohort.write(
+        "lag_peak",
+        (
+            {"unit": unit, "cases": cases, "mentions": mentions}
+            | measured(
+                **parts(curve.peak, "lag", "share_inside", "share_overall"),
+                p_value=curve.peak_p_value,
+            )
+            for unit, curve in curves.items()
+        ),
+    )
+    with cohort.figure("lags", "Gaze on a finding before it is named", 2) as panels:
+        for axes, (unit, rows) in zip(panels, bins.items(), strict=True):
+            lags = [(row["lag_from"] + row["lag_to"]) / 2 for row in rows]
+            share, low, high = (
+                [100 * row[name] for row in rows] for name in ("share_inside", "low", "high")
+            )
+            axes.step(lags, share, where="mid", color="lightgrey", label="too few fixations")
+            kept = np.array([row["kept"] for row in rows], bool)
+            axes.step(
+                lags, np.where(kept, share, np.nan), where="mid", label="kept, with 95% interval"
+            )
+            axes.fill_between(lags, low, high, kept.tolist(), step="mid", alpha=0.25)
+            axes.set(xlabel=f"Before the mention's end ({unit})", ylabel="Fixation time inside (%)")
+        panels[0].legend(fontsize="small")
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise)

@@ -1,0 +1,102 @@
+"""Whether a reading's own gaze finds its ellipses better than everybody's usual gaze does."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from collector.analysis.attention.baseline import Baseline
+from collector.analysis.attention.fixations import Fixations, Plane
+from collector.analysis.attention.heatmaps import heatmap
+from collector.analysis.attention.shapes import ellipse_cover, ncc
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import Analysis, Row, Sheet, identity, known, measured
+from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.viewing import Viewing
+from collector.analysis.measure import Undefined
+from collector.analysis.statistics import Mean
+from protocols.geometry import Rect
+
+_CELLS = 256
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    outlined = {viewing.plane(ellipse.image, ellipse.frame) for ellipse in viewing.ellipses}
+    for plane in sorted({*viewing.planes, *outlined}):
+        fixations, boxes = viewing.fixations(plane), viewing.boxes(plane)
+        chest = viewing.chest_box if plane.image == viewing.plane().image else None
+        if chest:
+            sheet.add(
+                "_gaze", {"plane": plane, "chest": chest, "fixations": fixations.rows.round(3)}
+            )
+        if chest or boxes:
+            own = measured(ncc=partial(_own_ncc, fixations, plane, boxes)) if boxes else {}
+            sheet.add("_shapes", {"plane": plane, "chest": chest, "boxes": boxes, "own": own})
+
+
+def _own_ncc(fixations: Fixations, plane: Plane, boxes: list[Rect]) -> float:
+    shape = plane.grid(_CELLS)
+    return ncc(heatmap(fixations, plane.rect_px, shape), ellipse_cover(boxes, plane, shape))
+
+
+def _chest_of(rows: list[Row]) -> Rect | None:
+    """A case's box is the mean of its readers'."""
+    boxes = [row["chest"] for row in rows if row["chest"]]
+    return Rect(*np.mean(boxes, axis=0)) if boxes else None
+
+
+def _baseline_ncc(baseline: Baseline, row: Row, chest: Rect | None) -> float:
+    plane = Plane(*row["plane"])
+    if not chest or not row["chest"]:
+        raise Undefined("no chest box")
+    shape = plane.grid(_CELLS)
+    return ncc(baseline.over(plane, chest, shape), ellipse_cover(row["boxes"], plane, shape))
+
+
+def _summarise(cohort: Cohort) -> None:
+    baseline = Baseline()
+    for rows in cohort.groups("_gaze"):
+        chest = _chest_of(rows)
+        for row in rows:
+            with contextlib.suppress(Undefined):
+                baseline.add(
+                    Fixations(row["fixations"]), Plane(*row["plane"]), chest or row["chest"]
+                )
+    means = {"own heatmap": Mean(), "baseline": Mean(), "own less baseline": Mean()}
+
+    def scores() -> Iterator[Row]:
+        for rows in cohort.groups("_shapes"):
+            chest, scored = _chest_of(rows), []
+            for row in (row for row in rows if row["boxes"]):
+                cells = measured(
+                    ncc=known(row["own"]["ncc"], row["own"]["why_empty"].removeprefix("ncc: ")),
+                    baseline_ncc=partial(_baseline_ncc, baseline, row, chest),
+                )
+                scored.append(
+                    (cells["ncc"], cells["baseline_ncc"], cells["ncc"] - cells["baseline_ncc"])
+                )
+                yield identity(row) | Plane(*row["plane"]).columns | cells
+            for mean, values in zip(means.values(), zip(*scored, strict=True), strict=False):
+                mean.add_mean_of(values)
+
+    cohort.write("ncc", scores())
+    if not means["own heatmap"].count:
+        cohort.note("NCC needs a reading with gaze and an ellipse.")
+        return
+    summary = [
+        {"ncc_of": name, "cases": mean.count}
+        | measured(mean=mean.mean, se=mean.se, p_value=mean.p_value)
+        for name, mean in means.items()
+    ]
+    cohort.write("ncc_summary", summary)
+    with cohort.figure("localisation", "Gaze against the readers' ellipses", 2) as (left, right):
+        bar_chart(left, summary, "ncc_of", title="NCC ± SE")
+        right.imshow(baseline.mean, "inferno", extent=(-1, 2, 2, -1))
+        right.plot([0, 1, 1, 0, 0], [0, 0, 1, 1, 0], color="white", linewidth=1)
+        right.set(xlim=(-0.3, 1.3), ylim=(1.3, -0.3), title="Baseline, in chest boxes")
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise)

@@ -1,0 +1,33 @@
+"""Foveal, peripheral and never-fixated regions of each image."""
+
+from __future__ import annotations
+
+from collector.analysis.attention.search import regions
+from collector.analysis.engine.contract import Analysis, Sheet
+from collector.analysis.engine.pictures import Board
+from collector.analysis.engine.viewing import Viewing
+from protocols.geometry import Rect
+
+_COLOURS = {"never fixated": "#777777", "peripheral": "#56b4e9", "foveal": "#e69f00"}
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    for plane in viewing.planes:
+        fixations = viewing.fixations(plane).on_image()
+        if not len(fixations):
+            sheet.notes.add("An image with no fixation on it has no regions.")
+            continue
+        # The widest view spaces the grid, so that zooming in does not make more regions.
+        found = regions(
+            fixations, plane, viewing.options.field_deg, fixations.px_per_deg.mean(1).max()
+        )
+        board = Board(viewing, plane, sheet)
+        board.tile(f"{viewing.reading.id}: foveal orange, peripheral blue, never fixated grey")
+        for region in found:
+            sheet.add("regions", plane.columns | region._asdict())
+        for kind, x, y, r, *_ in sorted(found, key=lambda one: list(_COLOURS).index(one.attention)):
+            board.ellipse(Rect(x - r, y - r, x + r, y + r), _COLOURS[kind])
+        board.save("regions")
+
+
+ANALYSIS = Analysis(_of_reading)

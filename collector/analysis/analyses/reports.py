@@ -1,0 +1,142 @@
+"""Readers' reports: their sections and mentions, and how they compare (Messina et al. 2022)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import WHY, Analysis, Row, Sheet, identity, known, measured
+from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.summaries import first_of_each_reader
+from collector.analysis.engine.viewing import Viewing, label_set_of
+from collector.analysis.measure import Undefined
+from collector.analysis.options import Options
+from collector.analysis.reports import content, labeller
+from collector.analysis.reports.registry import REPORT
+from collector.analysis.reports.sentences import sections
+from protocols.errors import UserError
+from protocols.mistakes import quoted
+from protocols.tables import read_table
+
+Comparison = tuple[Row, str, list[str]]
+"""The cells that name it, the candidate, and its references."""
+
+
+def _generated(options: Options) -> dict[str, str]:
+    reports: dict[str, str] = {}
+    if options.generated:
+        table = read_table(options.generated, ["id", "report"])
+        for row in table.rows:
+            if row.cells["id"] in reports:
+                raise UserError(
+                    f"{table.place(row)}: {quoted(row.cells['id'])} is there twice. Keep one."
+                )
+            reports[row.cells["id"]] = row.cells["report"]
+    return reports
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    if not viewing.sentences:
+        return
+    for section, text in sections(viewing.words).items():
+        sheet.add("sections", {"section": section, "text": text})
+    for mention in viewing.mentions:
+        about = {name: getattr(mention, name) for name in ("label", "status", "certainty", "text")}
+        about |= {"side": mention.side or "", "attributes": "|".join(sorted(mention.attributes))}
+        about |= {"section": mention.section, "sentence": mention.sentence + 1}
+        times = {name: known(getattr(mention, name), "not spoken") for name in ("start_s", "end_s")}
+        sheet.add("mentions", about | measured(**times))
+    shared = set(label_set_of(viewing.study)[1].values()) - {"Other"}
+    said = {
+        m.label
+        for m in labeller.about_the_image(viewing.mentions)
+        if m.certainty >= labeller.POSSIBLE
+    }
+    labels = (sorted(said & shared), sorted(viewing.present_labels & shared)) if shared else None
+    sheet.add("_report", {"text": viewing.reading.transcription, "labels": labels})
+
+
+def write_scores(
+    cohort: Cohort, table: str, comparisons: Sequence[Comparison], **about: str
+) -> list[Row]:
+    """Writes each comparison's scores, and gives the overall ones."""
+    if not comparisons:
+        return []
+    names, candidates, references = zip(*comparisons, strict=True)
+    label_set, overall = label_set_of(cohort.members.study)[0], []
+    for name, measure in REPORT.items():
+        by_labels = measure.function in (content.label_f1, content.mirqi)
+        score = partial(measure.function, **({"label_set": label_set} if by_labels else {}))
+        try:
+            scores = score(candidates, references)
+        except UserError as error:
+            why = str(error) if isinstance(error, Undefined) else "needs the analysis extra"
+            if not isinstance(error, Undefined):
+                cohort.note(f"Without {name}: {error}")
+            overall.append(
+                about | {"measure": name, "part": name, "n": 0, "value": float("nan"), WHY: why}
+            )
+            continue
+        cohort.write(
+            table,
+            (
+                cells | about | {"measure": name, "part": part, "value": value}
+                for cells, each in zip(names, scores.each, strict=True)
+                for part, value in each.items()
+            ),
+        )
+        overall += [
+            about | {"measure": name, "part": part, "n": len(names), "value": value, WHY: ""}
+            for part, value in scores.overall.items()
+        ]
+    return overall
+
+
+def _comparisons(cohort: Cohort, generated: dict[str, str]) -> Iterator[tuple[str, Comparison]]:
+    for rows in map(first_of_each_reader, cohort.groups("_report")):
+        for row in rows if len(rows) > 1 else ():
+            others = [other["text"] for other in rows if other is not row]
+            yield "reader", (identity(row), row["text"], others)
+        if rows[0]["case"] in generated:
+            cells = identity(rows[0]) | dict.fromkeys(
+                ("reader", "session", "reading", "condition"), ""
+            )
+            yield "generated", (cells, generated[rows[0]["case"]], [row["text"] for row in rows])
+        elif cohort.options.generated:
+            cohort.note(
+                f"{cohort.options.generated.name} has no id for some cases, which are not scored."
+            )
+
+
+def _summarise(cohort: Cohort) -> None:
+    pairs = [
+        (set(r["labels"][0]), set(r["labels"][1])) for r in cohort.rows("_report") if r["labels"]
+    ]
+    by_label = content.agreement_by_label(pairs)
+    if by_label:
+        pooled = content.agreement(pairs)
+        del pooled["macro_f1"]
+        by_label["(all)"] = pooled | {"cases": sum(len(true) for _, true in pairs)}
+    agreement = [{"label": label} | scores for label, scores in by_label.items()]
+    cohort.write("labeller_agreement", agreement)
+    comparisons = list(_comparisons(cohort, _generated(cohort.options)))
+    overall = []
+    for kind in ("reader", "generated"):
+        chosen = [comparison for of, comparison in comparisons if of == kind]
+        overall += write_scores(cohort, "report_scores", chosen, candidate=kind)
+    cohort.write("report_scores_summary", overall)
+    if not overall:
+        cohort.note("Scores of reports need two readers of a case, or --generated.")
+    if agreement or overall:
+        with cohort.figure("reports", "Reports", 2, max(len(agreement), 16)) as (left, right):
+            bar_chart(left, agreement, "label", "f1", title="F1 of the labeller against the reader")
+            named = [
+                r | {"name": " ".join(dict.fromkeys((r["measure"], r["part"])))} for r in overall
+            ]
+            bar_chart(
+                right, named, "name", "value", series="candidate", title="Against (other) readers"
+            )
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise, check=_generated)

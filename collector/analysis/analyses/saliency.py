@@ -1,0 +1,76 @@
+"""How well a model's saliency map agrees with each reading's gaze."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
+
+from collector.analysis.analyses.scanpaths import scanpath_of, settings_for
+from collector.analysis.attention.fixations import Plane
+from collector.analysis.attention.heatmaps import heatmap
+from collector.analysis.engine.case_maps import case_map
+from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.contract import WHY, Analysis, Sheet, measured
+from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.summaries import described
+from collector.analysis.engine.viewing import Viewing
+from collector.analysis.options import Options
+from collector.analysis.scanpaths import maps
+from collector.analysis.scanpaths.registry import AGAINST_MAP
+from collector.analysis.statistics import Mean
+from protocols.errors import UserError
+
+_CELLS = 256
+MEASURES = (*AGAINST_MAP, "pearson", "kl_divergence", "emd")
+
+
+def _check(options: Options) -> None:
+    if not options.maps:
+        raise UserError(
+            "Give --maps, a folder with a model's map of each case: CASE.png or CASE.npy."
+        )
+
+
+def _measures(viewing: Viewing, plane: Plane) -> dict[str, Callable[[], float]]:
+    assert viewing.options.maps
+    fixations, shape = viewing.fixations(plane), plane.grid(_CELLS)
+    path, settings = scanpath_of(fixations.on_image()), settings_for(plane, [fixations])
+    model = cache(
+        partial(case_map, viewing.options.maps, viewing.reading.trial.case.id, plane, shape)
+    )
+    gaze = cache(partial(heatmap, fixations, plane.rect_px, shape))
+
+    def at_fixations(name: str) -> float:
+        return AGAINST_MAP[name].function(path, model(), settings)
+
+    return {name: partial(at_fixations, name) for name in AGAINST_MAP} | {
+        "pearson": lambda: maps.pearson_correlation(gaze(), model()),
+        "kl_divergence": lambda: maps.kl_divergence(gaze(), model()),
+        "emd": lambda: maps.earth_movers_distance_px(gaze(), model(), settings),
+    }
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    for plane in viewing.planes:
+        cells = measured(**_measures(viewing, plane))
+        sheet.add("saliency", plane.columns | cells)
+        if cells[WHY]:
+            sheet.notes.add("Some maps could not be scored. saliency.csv says why.")
+
+
+def _summarise(cohort: Cohort) -> None:
+    means: dict[str, Mean] = defaultdict(Mean)
+    for rows in cohort.groups("saliency"):
+        for measure in MEASURES:
+            means[measure].add_mean_of([row[measure] for row in rows])
+    summary = [{"measure": measure} | described(mean) for measure, mean in means.items()]
+    cohort.write("saliency_summary", summary)
+    with cohort.figure(
+        "saliency", "Gaze against the model's maps: mean ± SE of cases", len(summary)
+    ) as panels:
+        for axes, row in zip(panels, summary, strict=True):
+            bar_chart(axes, [row | {"of": "model"}], "of", title=row["measure"])
+
+
+ANALYSIS = Analysis(_of_reading, summarise=_summarise, check=_check)

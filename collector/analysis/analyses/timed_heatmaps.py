@@ -1,0 +1,65 @@
+"""Heatmaps of parts of a reading: equal slices of time, sentences, and labels' mentions."""
+
+from __future__ import annotations
+
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from collector.analysis.attention.heatmaps import Span, equal_spans, heatmap_during
+from collector.analysis.engine.contract import WHY, Analysis, Sheet
+from collector.analysis.engine.pictures import Board
+from collector.analysis.engine.viewing import Viewing
+from collector.analysis.measure import Undefined
+
+_FOLDER = "timed_heatmaps"
+
+
+def _periods(viewing: Viewing) -> Iterator[tuple[str, int, str, list[Span]]]:
+    """Each with its kind, its number, what it is about, and its spans of time.
+
+    A label takes the gaze from the start of the sentence before each of its mentions to the end
+    of that mention (Bigolin Lanfredi et al. 2023).
+    """
+    for at, span in enumerate(equal_spans(viewing.info.duration_s, viewing.options.time_slices), 1):
+        yield "time", at, f"{span[0]:.1f} to {span[1]:.1f} s", [span]
+    earlier: Span = (0.0, 0.0)
+    earlier_starts_s = {}
+    for at, span in viewing.spoken_spans.items():
+        text = " ".join(token.text for token in viewing.sentences[at].tokens)
+        yield "sentence", at + 1, text, [(earlier[1], span[1])]
+        earlier_starts_s[at], earlier = earlier[0], span
+    labels: dict[str, list[Span]] = defaultdict(list)
+    for mention in viewing.spoken_findings:
+        labels[mention.label].append((earlier_starts_s[mention.sentence], mention.end_s))
+    for at, (label, spans) in enumerate(labels.items(), 1):
+        yield "label", at, label, spans
+
+
+def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
+    periods = list(_periods(viewing))
+    for plane in viewing.planes:
+        fixations, board, maps = viewing.fixations(plane), Board(viewing, plane, sheet, 256), {}
+        name = f"{viewing.file_stem(_FOLDER, plane)}.npz"
+        for kind, number, about, spans in periods:
+            key, where = f"{kind}_{number}", {"file": "", "key": "", WHY: "no gaze in that time"}
+            try:
+                maps[key] = heatmap_during(fixations, spans, plane, viewing.options.map_px)
+            except Undefined:
+                pass
+            else:
+                where = {"file": name, "key": key, WHY: ""}
+                # A picture is passed around more freely than a table, so it quotes no report.
+                board.tile(f"sentence {number}" if kind == "sentence" else about, maps[key])
+            period = {"kind": kind, "about": about, "start_s": spans[0][0], "end_s": spans[-1][1]}
+            sheet.add(_FOLDER, plane.columns | period | where)
+        if maps:
+            buffer = io.BytesIO()
+            np.savez(buffer, **maps)  # type: ignore[arg-type]
+            sheet.files[name] = buffer.getvalue()
+            board.save(_FOLDER)
+
+
+ANALYSIS = Analysis(_of_reading)

@@ -1,0 +1,1 @@
+"""Where a reader looked in an image, as pure functions of fixations."""

@@ -1,0 +1,109 @@
+"""Fixations in the pixels of one slice of one image."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from collector.store.hdf5 import Records
+from collector.store.schema import REFLACX_FIXATIONS, RESOLUTION, SHOWN_FROM_IMAGE
+from protocols.geometry import Floats, Points, Rect
+
+Mask = NDArray[np.bool_]
+_COLUMNS = (*REFLACX_FIXATIONS[:4], *RESOLUTION, *SHOWN_FROM_IMAGE)
+
+
+class Plane(NamedTuple):
+    """One slice of one of a case's images."""
+
+    image: str
+    frame: int
+    width_px: int
+    height_px: int
+
+    @property
+    def rect_px(self) -> Rect:
+        return Rect(0, 0, self.width_px, self.height_px)
+
+    @property
+    def columns(self) -> dict[str, str | int]:
+        return {"image": self.image, "frame": self.frame}
+
+    def grid(self, cells: int) -> tuple[int, int]:
+        """Rows and columns, with at most `cells` on the longer side. 0 gives every pixel."""
+        scale = min(1.0, cells / max(self.width_px, self.height_px)) if cells else 1.0
+        return max(1, round(self.height_px * scale)), max(1, round(self.width_px * scale))
+
+
+class Fixations:
+    """Each row holds: start and end (s), x and y, pixels per degree on each axis, the corners of
+    the part of the image then shown, and whether anything else lay under the gaze.
+    """
+
+    def __init__(self, rows: ArrayLike) -> None:
+        self.rows: Floats = np.ascontiguousarray(rows, np.float64).reshape(-1, len(_COLUMNS) + 1)
+
+    @classmethod
+    def of_table(cls, table: Records, plane: Plane) -> Fixations:
+        """Those of a reading's `fixations` that were mapped to this plane."""
+        name = plane.image.encode()
+        table = table[(table["image"] == name) & (table["frame"] == plane.frame)]
+        elsewhere = (table["panel"] != name) & (table["panel"] != b"")
+        found = cls(np.column_stack([*(table[column] for column in _COLUMNS), elsewhere]))
+        return found[np.isfinite(found.rows).all(axis=1) & (found.px_per_deg > 0).all(axis=1)]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Mask | slice) -> Fixations:
+        return Fixations(self.rows[chosen])
+
+    @property
+    def start_s(self) -> Floats:
+        return self.rows[:, 0]
+
+    @property
+    def end_s(self) -> Floats:
+        return self.rows[:, 1]
+
+    @property
+    def duration_s(self) -> Floats:
+        return self.end_s - self.start_s
+
+    @property
+    def xy_px(self) -> Points:
+        return self.rows[:, 2:4]
+
+    @property
+    def px_per_deg(self) -> Points:
+        return self.rows[:, 4:6]
+
+    @property
+    def shown_px(self) -> Floats:
+        return self.rows[:, 6:10]
+
+    @property
+    def degree_px(self) -> float:
+        """One degree at the usual zoom."""
+        return float(np.median(self.px_per_deg))
+
+    def shows(self, points_px: ArrayLike) -> Mask:
+        """Whether a point, or each fixation's own, was on the screen."""
+        xy = np.asarray(points_px)
+        return np.asarray(((xy >= self.shown_px[:, :2]) & (xy < self.shown_px[:, 2:])).all(axis=-1))
+
+    def on_image(self) -> Fixations:
+        """Without those on a margin, a button or a text."""
+        return self[self.shows(self.xy_px) & (self.rows[:, 10] == 0)]
+
+    def between(self, start_s: float, end_s: float) -> Fixations:
+        """The parts that fall between two times."""
+        rows = self.rows[(self.end_s > start_s) & (self.start_s < end_s)]
+        rows[:, :2] = rows[:, :2].clip(start_s, end_s)
+        return Fixations(rows)
+
+    def degrees_from(self, point_px: ArrayLike) -> Floats:
+        """At each fixation's own zoom."""
+        return np.asarray(np.hypot(*((self.xy_px - np.asarray(point_px)) / self.px_per_deg).T))

@@ -1,0 +1,106 @@
+"""Readings as a dataset that a PyTorch `DataLoader` accepts. It gives NumPy arrays."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from collector.analysis import PathLike
+from collector.analysis.attention.heatmaps import equal_spans, heatmap
+from collector.analysis.attention.shapes import ellipse_cover
+from collector.analysis.engine.pictures import as_first_shown
+from collector.analysis.engine.viewing import Viewing, is_used
+from collector.analysis.measure import Undefined
+from collector.analysis.options import Options
+from collector.store.find import find_sessions
+from collector.store.session import Session
+from protocols.errors import UserError
+
+_GREY_OF_COLOURS = np.float32([0.299, 0.587, 0.114]) / 255
+
+
+class GazeDataset:
+    """One item for each reading that has gaze on its main image, and for each slice of a series.
+
+    Practice and discarded readings are left out, and with `split`, so are the cases that the
+    worklist's column of that name puts elsewhere. Every array is stretched to `size_px` a side:
+
+    - `image` (1, size, size): 0 to 1, as the viewer first shows it
+    - `heatmap` (1, size, size) and `temporal` (time_slices, size, size): each sums to 1, or is
+      all 0 for a time with no gaze
+    - `ellipses` (1, size, size): the share of each pixel in the reader's ellipses
+    - `labels`: 1 or 0 for each of `label_names`
+    - `reading`, `reader`, `case`, `frame` and `simulated`
+    """
+
+    def __init__(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        size_px: int = 224,
+        time_slices: int = 4,
+        split: str | None = None,
+        image_root: PathLike | None = None,
+    ) -> None:
+        if not 1 <= size_px <= 8192:
+            raise UserError(f"size_px is {size_px}. Give 1 to 8192.")
+        self._options = Options.of({"time_slices": time_slices, "image_root": image_root})
+        self._shape = size_px, size_px
+        self._items: list[tuple[Session, str, int]] = []
+        files = find_sessions(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+        opened = (Session(path.resolve(), self._options.image_root) for path in files)
+        sessions = {session.info.id: session for session in opened}.values()
+        self.label_names = sorted({label.name for s in sessions for label in s.study.labels})
+        for session in sessions:
+            with session.file.open():
+                self._add(session, split)
+
+    def _add(self, session: Session, split: str | None) -> None:
+        for reading in filter(is_used, session.readings):
+            if (
+                split is None
+                or reading.trial.case.columns.get("split", "").casefold() == split.casefold()
+            ):
+                viewing = Viewing(reading, self._options)
+                self._items += [
+                    (session, reading.id, plane.frame)
+                    for plane in viewing.planes
+                    if plane.image == viewing.plane().image
+                    and len(viewing.fixations(plane).on_image())
+                ]
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        session, reading_id, frame = self._items[index]
+        viewing = Viewing(session[reading_id], self._options)
+        plane = viewing.plane(frame=frame)
+        fixations = viewing.fixations(plane)
+        try:
+            pixels = as_first_shown(viewing.image(plane.image), frame, plane.rect_px, self._shape)
+        except Undefined:
+            raise UserError(
+                f"{viewing.reading.image_path()}: this image is missing or has changed. "
+                "If the images have moved, give image_root."
+            ) from None
+        temporal = np.zeros((self._options.time_slices, *self._shape), np.float32)
+        for at, span in enumerate(equal_spans(viewing.info.duration_s, len(temporal))):
+            with contextlib.suppress(Undefined):
+                temporal[at] = heatmap(fixations.between(*span), plane.rect_px, self._shape)
+        return {
+            "image": (pixels @ _GREY_OF_COLOURS).clip(0, 1)[None],
+            "heatmap": heatmap(fixations, plane.rect_px, self._shape)[None],
+            "temporal": temporal,
+            "ellipses": ellipse_cover(viewing.boxes(plane), plane, self._shape)[None],
+            "labels": np.array([n in viewing.present_labels for n in self.label_names], np.float32),
+            "reading": reading_id,
+            "reader": session.reader,
+            "case": viewing.reading.trial.case.id,
+            "frame": frame,
+            "simulated": bool(session.simulated),
+        }

@@ -1,0 +1,1 @@
+"""Runs analyses on many sessions: in parallel, in little memory, and never twice."""

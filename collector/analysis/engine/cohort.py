@@ -1,0 +1,97 @@
+"""One phase of one study, as a summary sees it: rows in, tables and figures out."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from collector.analysis.engine.contract import Row, file_name
+from collector.analysis.engine.ledger import Grouping, Ledger
+from collector.analysis.options import Options
+from protocols.study import Study
+from protocols.tables import write_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ROWS_AT_ONCE = 5_000
+
+
+@dataclass
+class Members:
+    name: str
+    phase: int | str
+    study: Study
+    """As its first session has it."""
+    simulated: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Written:
+    """By one analysis, for all cohorts."""
+
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    figures: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Cohort:
+    ledger: Ledger
+    analysis: str
+    key: str
+    members: Members
+    options: Options
+    written: Written
+    alone: bool
+
+    def rows(self, table: str, by: Grouping | None = None) -> Iterator[Row]:
+        return (row for _, row in self.ledger.rows(self.analysis, self.key, table, by))
+
+    def groups(self, table: str, by: Grouping = "case_key") -> Iterator[list[Row]]:
+        """A case is an id with its image, so that two studies' "001" are not taken for one."""
+        rows = self.ledger.rows(self.analysis, self.key, table, by)
+        return ([row for _, row in group] for _, group in groupby(rows, lambda pair: pair[0]))
+
+    def count(self, table: str, by: Grouping = "case_key") -> int:
+        return self.ledger.count(self.analysis, self.key, table, by)
+
+    def frame(self, table: str) -> pd.DataFrame:
+        return pd.DataFrame(self.rows(table))
+
+    def note(self, text: str) -> None:
+        if text not in self.written.notes:
+            self.written.notes.append(text)
+
+    def write(self, table: str, rows: Iterable[Row]) -> None:
+        """A row that does not say whether it is simulated is so if any of the cohort is."""
+        first = {"study": self.members.name, "phase": self.members.phase}
+        first["simulated"] = "|".join(sorted(self.members.simulated))
+        remaining = iter(rows)
+        while chunk := [first | row for row in islice(remaining, _ROWS_AT_ONCE)]:
+            is_new = table not in self.written.columns
+            columns = self.written.columns.setdefault(table, list(chunk[0]))
+            write_table(
+                pd.DataFrame(chunk, columns=columns),
+                self.ledger.out / f"{table}.csv",
+                mode="w" if is_new else "a",
+                header=is_new,
+                float_format="%.8g",
+            )
+
+    @contextlib.contextmanager
+    def figure(self, name: str, title: str, panels: int = 1, bars: int = 0) -> Iterator[list[Axes]]:
+        """`bars` makes room for that many, one below another."""
+        from collector.analysis.engine.figures import drawn
+
+        cohort = f"{self.members.name}, phase {self.members.phase}"
+        suffix = "" if self.alone else file_name(f"_{self.members.name}_{self.members.phase}")
+        path = self.ledger.out / f"{name}{suffix}.png"
+        with drawn(path, f"{title} ({cohort})", self.members.simulated, panels, bars) as axes:
+            yield axes
+        self.written.figures.append(path.name)

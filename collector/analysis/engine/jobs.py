@@ -1,0 +1,132 @@
+"""The pieces of work that go to other processes, and what comes back."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from collector.analysis.engine.contract import Row, Sheet, analysis_named
+from collector.analysis.engine.viewing import NO_IMAGE, Viewing
+from collector.analysis.options import Options
+from collector.store import hdf5
+from collector.store.session import Session
+from protocols.errors import UserError
+
+_UNREAD = ("audio", "gaze")
+"""Large, and compressed, so that damage to them shows if they are ever read."""
+_last = threading.local()
+
+
+class Done(NamedTuple):
+    """A sheet, with its tables as JSON."""
+
+    tables: dict[str, str]
+    files: dict[str, bytes]
+    notes: list[str]
+    final: bool
+    """False if it is worth trying again next time."""
+
+
+Outcome = dict[str, Done] | str
+"""By analysis, or else what went wrong."""
+
+
+@dataclass(frozen=True)
+class SessionJob:
+    path: Path
+    version: str
+    """Changes with the file or its review."""
+    reading_id: str
+    """Empty for work on the session as a whole."""
+    analyses: tuple[str, ...]
+    options: Options
+
+    def __call__(self) -> Outcome:
+        session, checksums = self._opened()
+        sheets = {name: Sheet() for name in self.analyses}
+        final = dict.fromkeys(sheets, True)
+        with session.file.open(self.reading_id) as file:
+            viewing = Viewing(session[self.reading_id], self.options) if self.reading_id else None
+            for path in self._tables(file):
+                if checksums.get(path) != hdf5.checksum(file[path]):
+                    return f"{path} has changed since it was recorded. Copy the session again."
+            for name, sheet in sheets.items():
+                analysis = analysis_named(name)
+                if viewing and analysis.of_reading:
+                    viewing.lacked_image = False
+                    analysis.of_reading(viewing, sheet)
+                    if viewing.lacked_image:
+                        sheet.notes.add(NO_IMAGE)
+                        final[name] = False
+                elif analysis.of_session:
+                    analysis.of_session(session, sheet)
+        return {name: _done(sheet, final[name]) for name, sheet in sheets.items()}
+
+    def _tables(self, file: Any) -> list[str]:
+        if not self.reading_id:
+            return [name for name in ("events", "answers") if name in file]
+        group = f"readings/{self.reading_id}"
+        return ["info", *(f"{group}/{name}" for name in file[group] if name not in _UNREAD)]
+
+    def _opened(self) -> tuple[Session, dict[str, str]]:
+        """Jobs come session by session, so each thread keeps its last one."""
+        key = self.path, self.version, self.options.image_root
+        if getattr(_last, "key", None) != key:
+            session = Session(self.path, self.options.image_root)
+            rows = session.file.records(hdf5.CHECKSUMS).tolist()
+            _last.opened = session, {path.decode(): digest.decode() for path, digest in rows}
+            _last.key = key
+        opened: tuple[Session, dict[str, str]] = _last.opened
+        return opened
+
+
+@dataclass(frozen=True)
+class CaseJob:
+    analysis: str
+    rows: list[Row]
+    options: Options
+
+    def __call__(self) -> Outcome:
+        sheet = Sheet()
+        if of_case := analysis_named(self.analysis).of_case:
+            of_case(self.rows, self.options, sheet)
+        return {self.analysis: _done(sheet, True)}
+
+
+Job = SessionJob | CaseJob
+
+
+def perform(job: Job, code: str) -> Outcome:
+    if code != code_version():
+        raise UserError("A worker has another version of readingroom. Install this one on all.")
+    try:
+        return job()
+    except UserError as error:
+        return str(error)
+    except Exception as error:  # Whatever is odd about one session must not stop a night's run.
+        return f"it could not be analysed ({type(error).__name__}: {error})."
+
+
+@functools.cache
+def code_version() -> str:
+    """Results are worked out again when the code that gave them has changed."""
+    digest = hashlib.sha256()
+    collector = Path(__file__).parents[2]
+    for package in ("analysis", "store", "gaze", "images"):
+        for path in sorted((collector / package).rglob("*.py"), key=Path.as_posix):
+            digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()
+
+
+def _done(sheet: Sheet, final: bool) -> Done:
+    tables = {
+        name: json.dumps(rows, default=lambda array: array.tolist())
+        for name, rows in sheet.tables.items()
+        if rows
+    }
+    return Done(tables, sheet.files, sorted(sheet.notes), final)

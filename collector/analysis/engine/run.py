@@ -1,0 +1,166 @@
+"""From paths to a folder of tables and figures."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
+
+from collector.analysis import PathLike
+from collector.analysis.catalog import names_for
+from collector.analysis.engine.cohort import Cohort, Written
+from collector.analysis.engine.contract import IDENTITY, WHY, Analysis, analysis_named
+from collector.analysis.engine.gather import Gathering
+from collector.analysis.engine.jobs import Done
+from collector.analysis.engine.ledger import SUMMARY, Ledger, Piece
+from collector.analysis.engine.workers import Workers
+from collector.analysis.options import Options
+from collector.store.find import find_sessions
+from collector.store.private import make_private_folder
+from protocols.errors import UserError
+from protocols.mistakes import counted, listed
+
+
+@dataclass(eq=False)
+class Results(Mapping[str, pd.DataFrame]):
+    """Each table by name, read from its file when asked for."""
+
+    out: Path
+    tables: list[str] = field(default_factory=list)
+    figures: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """A line for each session that was left out."""
+    used: int = 0
+    left_out: int = 0
+    """Readings that are practice, or discarded."""
+    worked_on: int = 0
+    """Readings whose results were not already there."""
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self.tables:
+            raise KeyError(f"{name} (the tables are: {', '.join(self.tables)})")
+        texts = dict.fromkeys((*IDENTITY, "study", "group", WHY), str)
+        path = self.out / f"{name}.csv"
+        return pd.read_csv(path, converters=texts, keep_default_na=False, na_values=[""])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tables)
+
+    def __len__(self) -> int:
+        return len(self.tables)
+
+
+def run(
+    what: str, paths: PathLike | Iterable[PathLike], out: PathLike, options: Options
+) -> Results:
+    results = Results(Path(out))
+    analyses = _ready(what, options, results)
+    sessions = find_sessions(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    # Threads that multiply small matrices only wait for each other.
+    with (
+        contextlib.closing(Workers(options)) as workers,
+        _ledger(results.out, list(analyses)) as ledger,
+        threadpool_limits(1),
+    ):
+        gathering = Gathering(ledger, analyses, options)
+        gathering.run(sessions, workers)
+        workers.close()
+        results.failures = [f"{path}: {why}" for path, why in gathering.failures.items()]
+        if not gathering.cohorts:
+            raise UserError(listed(results.failures) or "Give one or more sessions.")
+        counts = gathering.readings
+        results.used, results.left_out = counts["used"], counts["left out"]
+        results.worked_on = counts["worked on"]
+        empty = [
+            n
+            for n, a in analyses.items()
+            if not _summarise(n, a, ledger, gathering, options, results)
+        ]
+    if empty:
+        results.notes.append(f"These sessions hold nothing for: {', '.join(empty)}.")
+    return results
+
+
+def _ready(what: str, options: Options, results: Results) -> dict[str, Analysis]:
+    """A group goes on without a member that lacks a library or an option."""
+    names, analyses = names_for(what), {}
+    for name in names:
+        analysis = analysis_named(name)
+        try:
+            if analysis.check:
+                analysis.check(options)
+            analyses[name] = analysis
+        except UserError as error:
+            if len(names) == 1:
+                raise
+            results.notes.append(f"Without {name}: {error}")
+    return analyses
+
+
+@contextlib.contextmanager
+def _ledger(out: Path, analyses: list[str]) -> Iterator[Ledger]:
+    make_private_folder(out)
+    try:
+        with FileLock(out / ".lock", 0), contextlib.closing(Ledger(out, analyses)) as ledger:
+            yield ledger
+    except Timeout:
+        raise UserError(
+            f"{out}: another analysis is writing here. Wait, or choose another."
+        ) from None
+    except sqlite3.Error as error:
+        raise UserError(f"{out}: {error}. Make room there, or choose a new folder.") from None
+
+
+def _summarise(
+    name: str,
+    analysis: Analysis,
+    ledger: Ledger,
+    gathering: Gathering,
+    options: Options,
+    results: Results,
+) -> bool:
+    """Whether there was anything to write. What an earlier run left of this analysis goes first."""
+    ledger.prune(name)
+    notes = ledger.notes(name)
+    written, cohorts = Written(), gathering.cohorts
+    try:
+        for key, members in cohorts.items():
+            cohort = Cohort(ledger, name, key, members, options, written, len(cohorts) == 1)
+            tables = ledger.table_names(name, key)
+            for table in (table for table in tables if not table.startswith("_")):
+                cohort.write(table, cohort.rows(table))
+            if tables and analysis.summarise:
+                analysis.summarise(cohort)
+    finally:
+        files = [*(f"{table}.csv" for table in written.columns), *written.figures]
+        done = Done({}, {}, [], False)
+        ledger.record(name, Piece(SUMMARY, "", ""), "", done, [*files, f"{name}.json"])
+    written.notes += [
+        f"{note} ({counted(count, 'reading')}, such as {reading})"
+        for note, (count, reading) in notes.items()
+    ]
+    if files:
+        about = {
+            "files": files,
+            "options": options.to_record(),
+            "simulated": sorted(
+                {kind for members in cohorts.values() for kind in members.simulated}
+            ),
+            "sessions_left_out": sorted(path.name for path in gathering.failures),
+            "notes": written.notes,
+        }
+        (ledger.out / f"{name}.json").write_text(json.dumps(about, indent=2), encoding="utf-8")
+    results.tables += written.columns
+    results.figures += [ledger.out / figure for figure in written.figures]
+    said = {note.partition(" (")[0] for note in results.notes}
+    results.notes += [note for note in written.notes if note.partition(" (")[0] not in said]
+    return bool(files)

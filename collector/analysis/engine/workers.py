@@ -1,0 +1,101 @@
+"""Does jobs in order, a few ahead: here, on this computer's cores, or on a Dask cluster."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from typing import Any, TypeVar
+
+import loky
+
+from collector.analysis.engine.jobs import Job, Outcome, code_version, perform
+from collector.analysis.options import Options
+from protocols.errors import UserError
+from protocols.extras import require
+
+Tag = TypeVar("Tag")
+
+ALONE_S = 3.0
+"""Starting other processes takes about this long, so less work than this is done here."""
+_AHEAD = 4
+_CONNECT_S = 10
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
+    "1",
+)
+
+
+class Workers:
+    def __init__(self, options: Options) -> None:
+        self._count = options.jobs or loky.cpu_count()
+        self._worked_s = 0.0
+        self._pool: Any = None
+        self._client: Any = None
+        self._crashes: tuple[type[Exception], ...] = (BrokenExecutor,)
+        if options.scheduler:
+            self._connect(options.scheduler)
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+        elif self._pool:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
+
+    def outcomes(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, Outcome]]:
+        pending: deque[tuple[Tag, Job, Any]] = deque()
+        for tag, job in jobs:
+            if not self._client and (self._count == 1 or self._worked_s < ALONE_S):
+                began_s = time.perf_counter()
+                outcome = perform(job, code_version())
+                self._worked_s += time.perf_counter() - began_s
+                yield tag, outcome
+                continue
+            pending.append((tag, job, self._submit(job)))
+            if len(pending) >= _AHEAD * self._count:
+                yield from self._oldest(pending)
+        while pending:
+            yield from self._oldest(pending)
+
+    def _oldest(self, pending: deque[tuple[Tag, Job, Any]]) -> Iterator[tuple[Tag, Outcome]]:
+        """After a crash, each job that was under way is done alone, to find the one at fault."""
+        if (outcome := self._result(pending[0][2])) is not None:
+            yield pending.popleft()[0], outcome
+            return
+        while pending:
+            tag, job, _ = pending.popleft()
+            outcome = self._result(self._submit(job))
+            yield tag, "it ended the process that read it." if outcome is None else outcome
+
+    def _submit(self, job: Job) -> Any:
+        if self._client:
+            return self._client.submit(perform, job, code_version(), pure=False)
+        # This gives the same pool each time, or a new one if a process has died.
+        self._pool = loky.get_reusable_executor(self._count, timeout=600, env=_ONE_THREAD)
+        return self._pool.submit(perform, job, code_version())
+
+    def _result(self, future: Any) -> Outcome | None:
+        try:
+            outcome: Outcome = future.result()
+        except self._crashes:
+            return None
+        except (CancelledError, ImportError) as error:
+            raise UserError(
+                f"The cluster did not do the work ({error}). Check that it is running, and that "
+                "its workers have readingroom. What was done is kept."
+            ) from None
+        return outcome
+
+    def _connect(self, address: str) -> None:
+        distributed = require("distributed", "cluster")
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
+        except (OSError, ValueError):
+            raise UserError(
+                f"No Dask scheduler answers at {address}. "
+                "Give the address that `dask scheduler` printed, such as tcp://10.0.0.5:8786."
+            ) from None
+        self._count = max(self._count, sum(self._client.nthreads().values()))
+        self._crashes = (distributed.KilledWorker,)
