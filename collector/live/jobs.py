@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from protocols.rig import Rig
-from protocols.streams import Role
+if TYPE_CHECKING:
+    from protocols.rig import Rig
+    from protocols.streams import Role
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Job:
     killed_after_s: float = 3.0
     opens_within_s: float = 60.0
     needed_to_begin: bool = True
+    yields: bool = False
+    """When cores are short, samples and frames come first."""
     max_failures: int | None = None
     """In a row. None is for a device, which may be plugged in again at any time."""
 
@@ -50,6 +54,7 @@ def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
             ("microphone", "viewer"),
             killed_after_s=10,
             opens_within_s=180,
+            yields=True,
             needed_to_begin=False,
             max_failures=4,
         ),
@@ -57,6 +62,15 @@ def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
     if rig.lsl.share or rig.lsl.record:
         shared = makers if rig.lsl.share else ()
         chosen["gateway"] = Job(f"{workers}.gateway:Gateway", shared, 2, killed_after_s=10)
+    if rig.operator.monitor:
+        chosen["operator"] = Job(
+            "ui.qt.operator.process:Operator",
+            ("supervisor", *makers),
+            noticed_after_s=30,
+            killed_after_s=60,
+            needed_to_begin=False,
+            max_failures=4,
+        )
     everyone: tuple[Role, ...] = ("supervisor", *chosen)
     chosen["recorder"] = Job(f"{workers}.recorder:Recorder", everyone, 2, killed_after_s=10)
     return chosen

@@ -20,6 +20,8 @@ if sys.platform == "win32":
 else:
     from multiprocessing.connection import Connection as _Connection
 
+from collector.live.jobs import Job
+from collector.live.messages import Failure
 from protocols.errors import UserError
 from protocols.lifetime import exit_with_parent, ignore_stop_signals, start_shielded
 
@@ -32,12 +34,14 @@ _DIES_WITHIN_S = 1.0  # one that is stuck on a lost drive may never die
 class Link:
     """Threads work the pipe, so that a worker that hangs can never hold up its supervisor."""
 
-    def __init__(self, worker: str, source: str) -> None:
-        """`worker` is "module:Class". It is imported at once, and made after `brief`."""
+    def __init__(self, job: Job, source: str) -> None:
+        """Its worker's class is imported at once, and made after `brief`."""
+        # Idle maths threads spin, and no worker's arrays are large enough to need them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         context = multiprocessing.get_context("spawn")
         self.source = source
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_main, args=(worker, source, theirs), name=source)
+        self._process = context.Process(target=_main, args=(job, source, theirs), name=source)
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         start_shielded(self._process)
         theirs.close()
@@ -77,27 +81,25 @@ class Link:
                 self._pipe.send_bytes(message)
 
 
-def _main(worker: str, source: str, pipe: Pipe) -> None:
+def _main(job: Job, source: str, pipe: Pipe) -> None:
     ignore_stop_signals()
     exit_with_parent(_FLUSH_WITHIN_S)
+    if job.yields:
+        _lower_priority()
     _print_to(os.devnull)
     faulthandler.enable()
     logging.basicConfig(format=f"%(asctime)s {source} %(levelname)s %(message)s")
-    # Idle maths threads spin, and no worker's arrays are large enough to need them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with contextlib.suppress(Exception):  # it fails again below, where it can be logged
-        pkgutil.resolve_name(worker)
+        pkgutil.resolve_name(job.worker)
     try:
         plan, log = pipe.recv()
     except (EOFError, OSError):
         os._exit(0)
     _print_to(log)
-    worker_class = pkgutil.resolve_name(worker)
+    worker_class = pkgutil.resolve_name(job.worker)
     try:
         worker_class.configure_lsl(plan)
     except UserError as error:
-        from collector.live.messages import Failure
-
         pipe.send(Failure(str(error)))
     else:
         worker_class(plan, pipe, source).run()
@@ -105,6 +107,15 @@ def _main(worker: str, source: str, pipe: Pipe) -> None:
     with contextlib.suppress(OSError):
         sys.stderr.flush()
     os._exit(0)
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
 
 
 def _print_to(path: str | Path) -> None:

@@ -58,9 +58,7 @@ def record(
     chosen = jobs(rig, viewer)
     with contextlib.ExitStack() as held:
         # These import while we check.
-        started = {
-            r: Link(job.worker, f"{r}-1") for r, job in chosen.items() if job.needed_to_begin
-        }
+        started = {r: Link(job, f"{r}-1") for r, job in chosen.items() if job.needed_to_begin}
         for link in started.values():
             held.callback(link.end)
         plan = _plan(folder, rig, reader, find_monitors, script, say, held)

@@ -101,7 +101,7 @@ class Supervisor:
     def _start(self, role: Role) -> None:
         self._runs[role] += 1
         source = f"{role}-{self._runs[role]}"
-        link = self._started.pop(role, None) or Link(self._jobs[role].worker, source)
+        link = self._started.pop(role, None) or Link(self._jobs[role], source)
         self._children[role] = _Child(role, link, heard_s=now_s())
         link.brief(self._plan, self._plan.log, self._inbox)
         emit(self._publisher, ProcessStarted(time_s=now_s(), source=source, pid=link.pid))
@@ -211,12 +211,17 @@ class Supervisor:
             self._join(newcomer.role, "supervisor", self._publisher.source, self._publisher.address)
 
     def _join(self, listener: Role, speaker: Role, source: str, address: str | None) -> None:
-        self._call(
-            listener, "subscribe", source, address, then=lambda _: self._call(speaker, "rewind")
-        )
+        def rewind(wanted: Reply) -> None:
+            if wanted.error is None:
+                self._call(speaker, "rewind", wanted.value)
 
-    def do_rewind(self) -> None:
-        self._publisher.rewind()
+        def ask(_: Reply) -> None:
+            self._call(listener, "first_wanted", source, then=rewind)
+
+        self._call(listener, "subscribe", source, address, then=ask)
+
+    def do_rewind(self, first: int) -> None:
+        self._publisher.rewind(first)
 
     def _call(
         self, target: Role, name: str, *arguments: Any, then: Callable[[Reply], None] | None = None

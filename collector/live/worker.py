@@ -39,6 +39,8 @@ class Worker:
 
     period_s: ClassVar[float] = 0.02
     """How often `step` runs."""
+    samples_gather_s: ClassVar[float] = 0.03
+    """How long gaze and sound may wait before they are taken in."""
 
     def __init__(self, plan: Plan, pipe: Pipe, source: str) -> None:
         self.plan = plan
@@ -134,14 +136,19 @@ class Worker:
         role = source.partition("-")[0]
         if earlier := self._subscribers.get(role):
             earlier.close()
-        self._subscribers[role] = Subscriber(address, self.plan.key, deliver)
+        rest_s = self.samples_gather_s if role in ("tracker", "microphone") else 0.0
+        self._subscribers[role] = Subscriber(address, self.plan.key, deliver, rest_s)
         return self._subscribers[role].connected
 
     def do_ping(self) -> bool:
         return True
 
-    def do_rewind(self) -> None:
-        self.publisher.rewind()
+    def do_first_wanted(self, source: str) -> int:
+        """The number from which a source is to send its backlog."""
+        return 0
+
+    def do_rewind(self, first: int) -> None:
+        self.publisher.rewind(first)
 
     def do_stop(self) -> dict[str, int]:
         """Returns the count of packets sent, for the recorder to wait for."""

@@ -34,7 +34,8 @@ Span = tuple[float, float]
 
 
 class GazeAlignment:
-    def __init__(self, journal: Journal, latency_s: float) -> None:
+    def __init__(self, journal: Journal, latency_s: float, timed_from_s: float) -> None:
+        """Delays count from `timed_from_s`, as the first samples wait for the recorder to start."""
         self._journal = journal
         self._latency_s = latency_s
         observed: dict[str, list[Floats]] = defaultdict(list)
@@ -46,7 +47,8 @@ class GazeAlignment:
             observed[run.source].append(
                 np.array([gaze["device_time_s"][ends - 1], heads["time_s"]])
             )
-            delays_s.append(heads["arrived_s"] - gaze["time_s"][ends - counts] - latency_s)
+            waited_s = heads["arrived_s"] - gaze["time_s"][ends - counts] - latency_s
+            delays_s.append(waited_s[heads["time_s"] >= timed_from_s])
         self.fits = {source: fit_clock(*np.hstack(parts)) for source, parts in observed.items()}
         self.delays_s: Floats = np.concatenate(delays_s)
         """For the oldest sample of each packet, the time that it took to reach the recorder."""

@@ -44,6 +44,14 @@ class Keeper:
         self.problem = ""
         """Why the packets so far are not in the study's folder, if they are not."""
 
+    def kept_before(self) -> dict[str, int]:
+        """For each source, the count of packets that an earlier recorder had got to."""
+        try:
+            counts = self._follow_folder().reader.counts()
+        except _FAILURES:
+            return {}
+        return {source: kept + missing for source, kept, missing in counts}
+
     def keep(self, arrivals: Iterable[Arrival], durably: bool) -> None:
         for arrival in arrivals:
             if self._waiting_bytes < MOST_WAITING_BYTES or arrival[0].kind not in BULK_KINDS:

@@ -188,6 +188,6 @@ def _report(work: Callable[[Path], str], journal: Path, pipe: Any) -> None:
         pipe.send(
             UserError(
                 f"{journal}: an unexpected {type(error).__name__} kept its session file from "
-                f"being written. The journal has been left as it is, and {log.name} has the details."
+                f"being written. The journal is left as it is, and {log.name} has the details."
             )
         )

@@ -8,8 +8,10 @@ starts late, or is restarted, miss nothing.
 from __future__ import annotations
 
 import contextlib
+import itertools
 import struct
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -57,11 +59,12 @@ class Publisher:
                 self._backlog.popleft()
             self._outlet.push_sample([sealed], self._latest_s)
 
-    def rewind(self) -> None:
-        """Send the backlog again. A new subscriber starts here; the others skip what they have."""
+    def rewind(self, first: int = 0) -> None:
+        """Send the backlog again, from a number on. A new subscriber starts here."""
         with self._lock:
             self._outlet.push_sample([self._seal(-1, _REWIND, b"")])
-            for time_s, sealed in self._backlog:
+            skipped = max(first - (self.sent - len(self._backlog)), 0)
+            for time_s, sealed in itertools.islice(self._backlog, skipped, None):
                 self._outlet.push_sample([sealed], time_s)
 
     def _seal(self, number: int, kind: str, payload: bytes) -> bytes:
@@ -75,7 +78,14 @@ class Subscriber:
     Nothing is handed over until the publisher's next `rewind`.
     """
 
-    def __init__(self, address: str, key: bytes, deliver: Callable[[Packet], None]) -> None:
+    def __init__(
+        self, address: str, key: bytes, deliver: Callable[[Packet], None], rest_s: float = 0.0
+    ) -> None:
+        """Waking for each packet costs more than the packet, so `rest_s` lets some gather.
+
+        Those that are gathering when their publisher dies are lost.
+        """
+        self._rest_s = rest_s
         self.connected: Future[None] = Future()
         """Done once the publisher can be asked to rewind, or has gone."""
         self._box = SecretBox(key)
@@ -105,16 +115,19 @@ class Subscriber:
                 return
 
     def _pull(self, inlet: pylsl.StreamInlet) -> None:
-        rewound, latest = False, -1
+        rewound, latest, latest_s = False, -1, 0.0
         while not self._closing.is_set():
-            sample, _ = inlet.pull_sample(timeout=_LOOK_UP_EVERY_S)
-            packet = None if sample is None else self._open(sample[0])
+            if self._rest_s and not inlet.samples_available():
+                time.sleep(self._rest_s)
+            sample, time_s = inlet.pull_sample(timeout=_LOOK_UP_EVERY_S)
+            # What is sent again for another subscriber is not worth opening.
+            packet = None if sample is None or time_s < latest_s else self._open(sample[0])
             if packet is None:
                 continue
             if packet.kind == _REWIND:
                 rewound = True
             elif rewound and packet.number > latest:
-                latest = packet.number
+                latest, latest_s = packet.number, packet.time_s
                 self._deliver(packet)
 
     def _open(self, sealed: bytes) -> Packet | None:

@@ -10,6 +10,7 @@ import psutil
 from collector.store.journal import open_journal
 from protocols.errors import UserError
 from protocols.events import ProcessStarted, StepStarted
+from protocols.streams import GAZE_KIND, SOUND_KIND
 from tests.support.studies import COMMAND
 
 SMALL_SPEECH = {"model": "openai/whisper-tiny.en"}
@@ -55,6 +56,10 @@ class Recording:
             with contextlib.suppress(UserError), open_journal(journal) as opened:
                 return [event for event in opened.events() if isinstance(event, kind)]
         return []
+
+    def journalled_until_s(self):
+        with open_journal(self.journal) as opened:
+            return min(opened.last_time_s([kind]) for kind in (GAZE_KIND, SOUND_KIND))
 
     def wait_for_step(self, kind, number=1):
         def reached():

@@ -32,8 +32,6 @@ class _Dictation:
 
 
 class MicrophoneWorker(Worker):
-    period_s = 0.01
-
     def open(self) -> None:
         self._clock = LiveClock()
         self._captured = 0

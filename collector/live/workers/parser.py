@@ -34,7 +34,7 @@ _JOURNALLED_WITHIN_S = 15.0
 
 
 class ParserWorker(Worker):
-    period_s = 0.015
+    period_s = 0.04
 
     def open(self) -> None:
         self._judge = ThreadPoolExecutor(1)

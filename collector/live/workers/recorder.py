@@ -26,10 +26,11 @@ class _Sync(NamedTuple):
 
 class Recorder(Worker):
     period_s = 0.06  # about this much is lost if every process is killed at once
+    samples_gather_s = 0.0
 
     def open(self) -> None:
         self._keeper = Keeper(self.plan.journal, self.plan.info, self._report)
-        self._received: dict[str, int] = {}
+        self._received = self._keeper.kept_before()
         self._sampled_until_s = dict.fromkeys((GAZE_KIND, SOUND_KIND), -math.inf)
         self._heard_s = dict.fromkeys(self._sampled_until_s, now_s())
         self._syncs: list[_Sync] = []
@@ -67,6 +68,9 @@ class Recorder(Worker):
         """Answers once that many packets of each source, and the samples up to now, are safe."""
         self._syncs.append(sync := _Sync(counts, now_s() if counts else -math.inf, Future()))
         return sync.done
+
+    def do_first_wanted(self, source: str) -> int:
+        return self._received.get(source, 0)
 
     def do_has_received(self, counts: Mapping[str, int]) -> bool:
         return all(self._received.get(source, 0) >= count for source, count in counts.items())

@@ -6,14 +6,11 @@ Emits RecogniserLoaded and WordsHeard. Sound that it missed, it takes from the j
 from __future__ import annotations
 
 import math
-import os
 import queue
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psutil
 
 from collector.live.worker import Worker
 from collector.store.alignment import journalled_sound
@@ -36,11 +33,6 @@ _NO_SOUND: Sound = np.zeros(0, np.int16)
 
 class SpeechWorker(Worker):
     def open(self) -> None:
-        # When cores are short, samples and frames come first.
-        if sys.platform == "win32":
-            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-        else:
-            os.nice(10)
         self._engine = load_engine(self.plan.rig.speech, self.plan.study.vocabulary)
         self.emit(RecogniserLoaded(time_s=now_s(), description=self._engine.description))
         self._blocks: queue.SimpleQueue[SoundBlock | None] = queue.SimpleQueue()

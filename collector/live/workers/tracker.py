@@ -32,7 +32,7 @@ class _ViewerStage:
 
 
 class TrackerWorker(Worker):
-    period_s = 0.004
+    period_s = 0.005
 
     def open(self) -> None:
         screen = self.plan.info.screen
