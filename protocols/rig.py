@@ -45,9 +45,15 @@ class MicrophoneSettings(Model):
     """A key, such as "F13", that must be held to record. Pedals and handsets send keys."""
 
 
+class OperatorSettings(Model):
+    monitor: int | None = Field(default=None, ge=1)
+    """For the operator's window, out of the reader's sight. Unset, there is no such window."""
+
+
 class Rig(Model):
     screen: ScreenSettings
     tracker: TrackerSettings
     microphone: MicrophoneSettings = MicrophoneSettings()
     speech: SpeechSettings = SpeechSettings()
     lsl: LslSettings = LslSettings()
+    operator: OperatorSettings = OperatorSettings()

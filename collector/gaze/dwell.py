@@ -22,6 +22,7 @@ _WANTED_ERROR_DEG = 0.015
 _STEADY_DEG = 0.2
 _PATIENCE_DEG_PER_S = 0.2
 """Some people's eyes are never that steady, so the bar comes down while we wait."""
+_LANDED_DEG = 0.5
 _FIRST_OFFSET_DEG = 8.0
 
 
@@ -91,6 +92,7 @@ class TargetWatcher:
         steady = (
             length_s <= waited_s - REACTION_S + _TICK_S / 2
             and min(map(len, parts)) >= max(1, rate_hz * length_s / 8)
+            and _has_landed(parts, noise_deg)
             and _agree(parts, noise_deg, waited_s - REACTION_S - length_s)
             and self._is_on_target(np.array([x_px, y_px]))
         )
@@ -105,6 +107,12 @@ class TargetWatcher:
         expected_px = np.add(previous.gaze_px, self._target_px) - previous.target_px
         is_near = np.minimum(off_deg, angle_deg(gaze_px, expected_px)) < max(move_deg / 2, 4.0)
         return bool(is_near and angle_deg(gaze_px, previous.gaze_px) >= move_deg / 3)
+
+
+def _has_landed(parts_deg: list[Points], noise_deg: float) -> bool:
+    """Medians overlook the end of a late saccade, which would pass for poor precision."""
+    away_deg = np.median(parts_deg[0][:3], axis=0) - np.median(parts_deg[0], axis=0)
+    return bool(np.hypot(*away_deg) <= max(_LANDED_DEG, 4 * noise_deg))
 
 
 def _agree(parts_deg: list[Points], noise_deg: float, overdue_s: float) -> bool:

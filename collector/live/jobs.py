@@ -68,6 +68,8 @@ def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
             ("supervisor", *makers),
             noticed_after_s=30,
             killed_after_s=60,
+            opens_within_s=180,
+            yields=True,
             needed_to_begin=False,
             max_failures=4,
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
@@ -11,6 +12,7 @@ from collector.sources.folder import list_folder
 from collector.sources.listing import FETCHED_FILE, Listing, worklist_bytes
 from collector.sources.mimic import is_mimic, list_mimic
 from protocols.errors import UserError
+from protocols.geometry import ScreenGeometry
 from protocols.load import RIG_FILE, STUDY_FILE, path_from
 from protocols.presets import DEFAULT_PRESET, preset_text, template_text
 from protocols.sheets import column_key
@@ -21,10 +23,12 @@ from protocols.tables import read_table
 WORKLIST_FILE = "worklist.csv"
 
 
-def init_study(folder: Path, images: Path, preset: str = DEFAULT_PRESET) -> Listing:
+def init_study(
+    folder: Path, images: Path, preset: str = DEFAULT_PRESET, screen: ScreenGeometry | None = None
+) -> Listing:
     """Write study.toml, worklist.csv and, unless the folder has one, rig.toml. Never overwrites."""
     text = preset_text(preset)
-    for name in (STUDY_FILE, WORKLIST_FILE):
+    for name in (STUDY_FILE, WORKLIST_FILE, *[RIG_FILE] * (screen is not None)):
         if os.path.lexists(folder / name):
             raise UserError(f"{folder / name} already exists, and is kept. Choose another folder.")
     listing = _with_needed_columns(_list_images(images), text)
@@ -33,7 +37,7 @@ def init_study(folder: Path, images: Path, preset: str = DEFAULT_PRESET) -> List
         STUDY_FILE: _study_text(text, folder.resolve(), listing.root).encode(),
     }
     if not os.path.lexists(folder / RIG_FILE):
-        files[RIG_FILE] = template_text("rig").encode()
+        files[RIG_FILE] = _rig_text(screen).encode()
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         with (folder / name).open("xb") as file:
@@ -68,6 +72,15 @@ def _with_needed_columns(listing: Listing, preset: str) -> Listing:
         for need in added
     ]
     return Listing(listing.root, [row | blanks for row in listing.rows], [*listing.notes, *notes])
+
+
+def _rig_text(screen: ScreenGeometry | None) -> str:
+    """Lengths from elsewhere may be out of date, so they too are left to be confirmed."""
+    rig: Any = tomlkit.parse(template_text("rig"))
+    if screen:
+        for name in ("width_mm", "height_mm", "distance_mm"):
+            rig["screen"][name] = round(getattr(screen, name), 1)
+    return str(rig.as_string())
 
 
 def _study_text(preset: str, folder: Path, image_root: Path) -> str:

@@ -43,7 +43,8 @@ def run(args: argparse.Namespace) -> int:
         say = functools.partial(print, file=sys.stderr)
         story = calibrate_alone(args.folder, VIEWER, find_monitors, script, say)
     tracker, chosen = story.tracker, story.calibration_at(math.inf)
-    assert tracker
+    if tracker is None:
+        raise UserError("It was stopped before the tracker had started.")
     if not tracker.follows_targets:
         raise UserError(
             f'rig.toml, [tracker]: "{tracker.driver}" follows no eye, so it has no calibration. '
@@ -63,9 +64,8 @@ def run(args: argparse.Namespace) -> int:
             print(attempt.id, *describe_eyes(attempt, tracker.combined), sep="\n  ")
         if chosen:
             eyes = eyes_in_words(chosen.eyes, tracker.combined)
-            print(
-                f"{chosen.id} was chosen, with {eyes}. It {'passed' if chosen.passed else 'failed'}."
-            )
+            verdict = "passed" if chosen.passed else "failed"
+            print(f"{chosen.id} was chosen, with {eyes}. It {verdict}.")
     if chosen is None:
         raise UserError("It was stopped before a calibration was chosen.")
     return int(not chosen.passed)

@@ -26,14 +26,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"{', '.join(preset_names())} (default: {DEFAULT_PRESET})",
     )
+    parser.add_argument(
+        "--psychopy-monitor",
+        metavar="NAME",
+        help="take the screen's size and distance from this profile of PsychoPy's Monitor Center",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     from collector.sources.new_study import init_study
+    from devices.trackers.psychopy_monitor import screen_from_profile
     from protocols.load import RIG_FILE
     from protocols.mistakes import counted
 
-    listing = init_study(args.folder, args.images, args.preset)
+    screen = screen_from_profile(args.psychopy_monitor) if args.psychopy_monitor else None
+    listing = init_study(args.folder, args.images, args.preset, screen)
     print(f"Made a {args.preset} study of {counted(len(listing.rows), 'case')} in {args.folder}.")
     for note in listing.notes:
         print(note)

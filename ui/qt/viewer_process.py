@@ -2,43 +2,28 @@
 
 from __future__ import annotations
 
-import sys
-
 from pydantic import JsonValue
-from PyQt6.QtCore import QPointF, Qt, QTimer
+from PyQt6.QtCore import QPointF
 from PyQt6.QtGui import QCursor
-from PyQt6.QtWidgets import QApplication
 
 from collector.live.calibration.steps import Calibrate, CheckDrift
 from collector.live.sitting import Sitting
 from devices.lsl.config import now_s
-from protocols.errors import UserError
 from protocols.events import ViewerOpened
 from ui.qt.canvas.physical import widget_to_screen
 from ui.qt.markers import show_markers
 from ui.qt.reader_window import ReaderWindow
 from ui.qt.screens.catalog import load_screens, screen_class
 from ui.qt.scripted.reader import ScriptedReader
-from ui.qt.theme import apply_theme
-
-_TICK_MS = 8
-_LINES_OF_TYPE = 54
+from ui.qt.worker_loop import open_application, serve_in_qt
 
 
 class Viewer(Sitting):
+    period_s = 0.008
+
     def open(self) -> None:
         super().open()
-        self._application = QApplication(["readingroom"])
-        self._application.setQuitOnLastWindowClosed(False)
-        monitors = self._application.screens()
-        if self.plan.rig.screen.monitor > len(monitors):
-            raise UserError("Its monitor has gone. Connect it again.")
-        monitor = monitors[self.plan.rig.screen.monitor - 1]
-        font = self._application.font()
-        size = monitor.size()
-        font.setPixelSize(round(min(size.height(), size.width() * 0.6) / _LINES_OF_TYPE))
-        self._application.setFont(font)
-        apply_theme(self._application)
+        self._application, monitor = open_application(self.plan.rig.screen.monitor)
         load_screens(self.plan.study)
         for step in (Calibrate(), CheckDrift()):
             screen_class(step)
@@ -46,22 +31,9 @@ class Viewer(Sitting):
         show_markers(self._window, self.markers, self.plan.info.screen.rect_px, self.clear_px)
         self._shown = False
         self._pointer = QPointF(-1, -1)
-        self._error: BaseException | None = None
 
     def serve(self) -> None:
-        def stop_with(_kind: object, error: BaseException, _traceback: object) -> None:
-            self._error = error
-            self._application.exit(1)
-
-        # A slot that raises would abort the process before the cause could be told.
-        sys.excepthook = stop_with
-        timer = QTimer()
-        timer.setTimerType(Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(lambda: self.pump(0) or self._application.exit(0))
-        timer.start(_TICK_MS)
-        self._application.exec()
-        if self._error:
-            raise self._error
+        serve_in_qt(self, self._application)
 
     def step(self) -> None:
         super().step()

@@ -11,6 +11,7 @@ from pathlib import Path
 from collector.live.jobs import jobs
 from collector.live.plan import Plan
 from collector.live.preflight import Monitor, tracked_screen
+from collector.live.record import on_stop_signals
 from collector.live.supervisor import Supervisor
 from collector.store.journal import create_journal, open_journal
 from collector.store.story import Story
@@ -60,8 +61,10 @@ def calibrate_alone(
             case_numbers={},
             script=script,
         )
+        supervisor = Supervisor(plan, needed, say)
         try:
-            Supervisor(plan, needed, say).run()
+            with on_stop_signals(supervisor.do_end):
+                supervisor.run()
         except UserError as error:
             if plan.log.exists() and plan.log.stat().st_size:
                 kept = shutil.copy(plan.log, folder / "calibrate.log")

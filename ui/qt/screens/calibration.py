@@ -148,7 +148,7 @@ class CalibrationScreen(Screen):
         )
         self._picture.show_attempt(shown)
         self._figures.setText("\n".join(describe_eyes(shown, combined)))
-        redo = "Redo the bad points" if procedure.can_redo_points else "Start again"
+        redo = "Redo bad points" if procedure.can_redo_points else "Start again"
         self.next_button.set_label("Go on" if shown.passed else redo)
 
     def _advise(self) -> None:

@@ -1,0 +1,1 @@
+"""The operator's window, for a monitor that the reader cannot see."""

@@ -1,0 +1,104 @@
+"""The operator's side panel: head, loss, calibration, sound and streams."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from PyQt6.QtWidgets import QLabel, QVBoxLayout, QWidget
+
+from collector.gaze.advice import advise
+from collector.gaze.sampling import finite_median
+from collector.gaze.verdict import eyes_in_words
+from collector.live.board import LOSS_OVER_S, Board
+from protocols.streams import Role
+from protocols.study import Study
+from ui.qt import theme
+from ui.qt.head_guide import HeadGuide
+from ui.qt.widgets import LevelBar, text_label
+
+_UNITS: dict[Role, str] = {"tracker": "Hz", "microphone": "Hz"}
+_SILENT: tuple[Role, ...] = ("recorder", "gateway")
+"""The operator takes no stream from these."""
+_FIGURES_EVERY_S = 0.5
+_LATEST_CHARACTERS = 160
+
+
+class Gauges(QWidget):
+    def __init__(self, board: Board, study: Study, roles: Sequence[Role]) -> None:
+        super().__init__()
+        self._board, self._study = board, study
+        self._figured_s = -math.inf
+        self._head, self._level = HeadGuide(board.screen, 9), LevelBar()
+        self.advice, self.loss, self.calibration, self.words = (
+            text_label(scale=0.85) for _ in range(4)
+        )
+        self.streams = {role: text_label(scale=0.85) for role in roles}
+        line = self.advice.fontMetrics().lineSpacing()
+        for label, lines in ((self.advice, 3), (self.calibration, 4), (self.words, 6)):
+            label.setFixedHeight(lines * line)
+        sections: dict[str, Sequence[QWidget]] = {
+            "Head": [self._head, self.advice],
+            "Gaze": [self.loss, self.calibration],
+            "Sound, during a dictation": [self._level, self.words],
+            "Streams": list(self.streams.values()),
+        }
+        column = QVBoxLayout(self)
+        for title, parts in sections.items():
+            column.addWidget(text_label(title, "quiet"))
+            for part in parts:
+                column.addWidget(part)
+            column.addSpacing(line // 2)
+        column.addStretch(1)
+
+    def refresh(self, now_s: float) -> None:
+        board = self._board
+        self._level.set_level(board.level_dbfs)
+        cut = len(board.words) > _LATEST_CHARACTERS
+        self.words.setText("…" * cut + board.words[-_LATEST_CHARACTERS:])
+        if now_s - self._figured_s < _FIGURES_EVERY_S:
+            return
+        self._figured_s = now_s
+        self._show_head(now_s)
+        loss = board.loss_fraction(now_s)
+        text = f"{loss:.0%} lost in the last {LOSS_OVER_S:g} s"
+        _show(self.loss, text, loss > self._study.quality.warn_loss_fraction)
+        self._show_calibration()
+        for role, label in self.streams.items():
+            rate_hz, lost, trouble = board.health(role, now_s)
+            rate = f", {rate_hz:,.0f} {_UNITS.get(role, 'events/s')}" * (role not in _SILENT)
+            text = trouble or f"working{rate}" + f", {lost} packets lost" * bool(lost)
+            _show(label, f"{role.capitalize()}: {text}", bool(trouble or lost))
+
+    def _show_head(self, now_s: float) -> None:
+        board = self._board
+        if board.tracker is None:
+            return
+        raw = board.gaze.after(now_s - 1)
+        self._head.show_head(raw, board.tracker.eyes, board.tracker.combined)
+        distance_mm = finite_median(raw["distance_mm"])
+        distance = [] if math.isnan(distance_mm) else [f"{distance_mm / 10:.0f} cm away."]
+        advice = advise(raw, board.tracker.eyes, board.screen)[:1]
+        _show(self.advice, " ".join(distance + advice), bool(advice))
+
+    def _show_calibration(self) -> None:
+        board = self._board
+        if board.attempt is None or board.tracker is None:
+            self.calibration.setText("No calibration in this session.")
+            return
+        attempt, drift = board.attempt, board.drift
+        text = (
+            f"{attempt.id} {'passed' if attempt.passed else 'failed'} with "
+            f"{eyes_in_words(attempt.eyes, board.tracker.combined)}: "
+            f"mean {attempt.mean_error_deg:.2f}°, max {attempt.max_error_deg:.2f}°."
+        )
+        text += "" if attempt == board.calibration else " Not in use."
+        text += f"\nDrift {drift.error_deg:.2f}°." if drift else ""
+        slipped = drift and drift.error_deg > self._study.calibration.max_drift_deg
+        _show(self.calibration, text, bool(slipped or not attempt.passed))
+
+
+def _show(label: QLabel, text: str, warn: bool) -> None:
+    label.setText(text)
+    if (style := f"color: {theme.ORANGE};" * warn) != label.styleSheet():
+        label.setStyleSheet(style)

@@ -1,0 +1,103 @@
+"""The reader's view, painted as the viewer paints it, under live gaze and the latest fixations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QWidget
+
+from collector.images.image import Image
+from collector.live.board import Board
+from devices.lsl.config import now_s
+from protocols.geometry import Points, Rect, map_points
+from protocols.view import ImagePanel
+from protocols.viewport import fit
+from ui.qt import theme
+from ui.qt.canvas.pens import paint_slice_number, to_qrect
+from ui.qt.canvas.surface import paint_image
+
+_TRAIL_S = 0.3
+_TRAIL_POINTS = 30
+
+
+class Mirror(QWidget):
+    def __init__(self, board: Board) -> None:
+        super().__init__()
+        self.images: Mapping[str, Image] = {}
+        self._board = board
+        self._still = QImage()
+        self._still_key: object = None
+        self._screens_px = self._picture_px = board.screen.rect_px
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setAccessibleName("The reader's view")
+
+    def to_picture(self, screen_px: Points) -> Points:
+        """To this widget's physical pixels."""
+        return map_points(screen_px, self._screens_px, self._picture_px)
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        ratio = self.devicePixelRatioF()
+        key = self.size() * ratio, self._board.view, list(map(id, self.images.values()))
+        if key != self._still_key:
+            self._still_key = key
+            self._still = QImage(key[0], QImage.Format.Format_RGB32)
+            self._paint_still()
+        with QPainter(self) as painter:
+            painter.scale(1 / ratio, 1 / ratio)
+            painter.drawImage(0, 0, self._still)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_gaze(painter)
+
+    def _paint_still(self) -> None:
+        screen_px, panels = self._board.screen.rect_px, self._board.view.panels
+        corners = np.array([screen_px, *(panel.rect_px for panel in panels)])
+        self._screens_px = Rect(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0))
+        room = Rect(0, 0, self._still.width(), self._still.height())
+        self._picture_px = fit(room, self._screens_px.width / self._screens_px.height)
+        self._still.fill(QColor(theme.SURFACE))
+        with QPainter(self._still) as painter:
+            painter.fillRect(to_qrect(self._moved(screen_px)), QColor(theme.BACKGROUND))
+            font = self.font()
+            font.setPixelSize(round(0.7 * self.fontInfo().pixelSize() * self.devicePixelRatioF()))
+            painter.setFont(font)
+            for panel in panels:
+                rect_px = self._moved(panel.rect_px)
+                if isinstance(panel, ImagePanel) and (image := self.images.get(panel.name)):
+                    places = {"rect_px": rect_px, "on_screen_px": self._moved(panel.on_screen_px)}
+                    small = panel.model_copy(update=places)
+                    painter.save()
+                    paint_image(painter, image, small)
+                    paint_slice_number(painter, small, image.frames)
+                    painter.restore()
+                else:
+                    painter.setPen(QColor(theme.QUIET_TEXT))
+                    painter.drawRect(to_qrect(rect_px))
+                    painter.drawText(to_qrect(rect_px), Qt.AlignmentFlag.AlignCenter, panel.name)
+
+    def _paint_gaze(self, painter: QPainter) -> None:
+        board, unit = self._board, self._picture_px.height / 720
+        painter.setPen(QPen(QColor(theme.ORANGE), 2 * unit))
+        before = None
+        for fixation in board.fixations:
+            centre = QPointF(*self.to_picture(np.array([fixation.x_px, fixation.y_px])))
+            radius = unit * (3 + 14 * math.sqrt(min(fixation.end_s - fixation.start_s, 2)))
+            painter.drawEllipse(centre, radius, radius)
+            if before is not None:
+                painter.drawLine(before, centre)
+            before = centre
+        _, points_px = board.positions(now_s() - _TRAIL_S)
+        points_px = points_px[np.isfinite(points_px[:, 0])]
+        trail_px = self.to_picture(points_px[:: -1 - len(points_px) // _TRAIL_POINTS])
+        painter.setPen(QPen(QColor(theme.PURPLE), 4 * unit))
+        for x, y in trail_px.tolist():
+            painter.drawPoint(QPointF(x, y))
+        painter.setPen(QPen(QColor(theme.YELLOW), 3 * unit))
+        for x, y in trail_px[:1].tolist():
+            painter.drawEllipse(QPointF(x, y), 16 * unit, 16 * unit)
+
+    def _moved(self, rect_px: Rect) -> Rect:
+        return Rect(*self.to_picture(np.reshape(rect_px, (2, 2))).ravel().tolist())

@@ -1,0 +1,61 @@
+"""The operator's process. Takes the others' streams, and commands the viewer. Emits Noted."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+
+from collector.images.ahead import ImageLoader
+from collector.images.image import Image
+from collector.live.board import Board
+from collector.live.worker import Worker
+from collector.store.journal import open_journal
+from protocols.load import image_path
+from ui.qt.operator.window import OperatorWindow
+from ui.qt.worker_loop import open_application, serve_in_qt
+
+
+class Operator(Worker):
+    period_s = 1 / 15
+
+    def open(self) -> None:
+        number = self.plan.rig.operator.monitor
+        assert number
+        self._application, self._monitor = open_application(number)
+        self._board = Board(self.plan.info.screen)
+        with open_journal(self.plan.journal) as journal:
+            for event in journal.events():
+                self._board.hear(event)
+        self._loader = ImageLoader(keep=4)
+        self.on_exit.callback(self._loader.close)
+        self._loading: tuple[str, dict[str, Future[Image]]] = "", {}
+        self._window = OperatorWindow(self, self._board, self._monitor)
+        # The desktop would move it to a monitor that is left, and show the reader their gaze.
+        self._application.screenRemoved.connect(self._window.close)
+        self._window.show()
+
+    def serve(self) -> None:
+        serve_in_qt(self, self._application)
+
+    def step(self) -> None:
+        for packet, _ in self.arrivals():
+            self._board.take(packet)
+        if self._window.isVisible() and self._window.screen() is not self._monitor:
+            self._window.close()
+        if self._window.isVisible():
+            self._window.mirror.images = self._images()
+            self._window.refresh()
+        self.pulse()
+
+    def close(self) -> None:
+        self._window.hide()
+
+    def _images(self) -> dict[str, Image]:
+        reading, plan = self._board.reading, self.plan
+        if reading and reading.reading_id != self._loading[0]:
+            paths = {i.name: image_path(plan.folder, plan.study, i.path) for i in reading.images}
+            self._loading = (
+                reading.reading_id,
+                {n: self._loader.request(p) for n, p in paths.items()},
+            )
+        loads = self._loading[1].items()
+        return {name: load.result() for name, load in loads if load.done() and not load.exception()}

@@ -1,0 +1,131 @@
+"""The operator's window. It is worked by pointer alone, as the keyboard is the reader's."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QCloseEvent, QScreen
+from PyQt6.QtWidgets import QHBoxLayout, QInputDialog, QVBoxLayout, QWidget
+
+from collector.live.board import Board
+from collector.live.jobs import jobs
+from collector.live.worker import Worker
+from devices.lsl.config import now_s
+from protocols.events import Noted
+from ui.qt.operator.gauges import Gauges
+from ui.qt.operator.mirror import Mirror
+from ui.qt.widgets import button, text_label
+
+_SIDE_EM = 20
+_CONFIRM_WITHIN_S = (0.3, 4.0)
+"""Redo needs a second click, later than that of a double click."""
+
+
+class OperatorWindow(QWidget):
+    def __init__(self, worker: Worker, board: Board, monitor: QScreen) -> None:
+        super().__init__(None, Qt.WindowType.Window | Qt.WindowType.WindowDoesNotAcceptFocus)
+        self._worker, self._board = worker, board
+        self.paused = False
+        self._armed: tuple[str, float] | None = None
+        self._viewer_opened_s = board.viewer_opened_s
+        plan = worker.plan
+        roles = [role for role in jobs(plan.rig, "") if role != "operator"]
+        reads = plan.trial_count > 0
+        shown = [role for role in roles if reads or role == "tracker"]
+        self.mirror, self.gauges = Mirror(board), Gauges(board, plan.study, shown)
+        self.heading, self.news = text_label(scale=1.2), text_label(role="warning")
+        actions: dict[str, Callable[[], None]] = {
+            "Pause": self._toggle_pause,
+            "Recalibrate": self._recalibrate,
+            "Redo": self._redo,
+            "Note": self._ask_for_note,
+        }
+        self.buttons = {name: button(name, action) for name, action in actions.items()}
+        self.note = QInputDialog(self)
+        self.note.setWindowTitle("Note")
+        self.note.setLabelText("It is kept in the session file, so name no patient.")
+        self.note.textValueSelected.connect(self._keep_note)
+        self.note.finished.connect(lambda: worker.call("viewer", "take_keyboard"))
+        self._note_about: tuple[str | None, float] = None, 0.0
+        self._lay_out(reads)
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self.setWindowTitle("Reading room, operator")
+        self.setScreen(monitor)
+        self.setGeometry(monitor.geometry())
+        self.setWindowState(Qt.WindowState.WindowFullScreen)  # showFullScreen takes the keyboard
+
+    def refresh(self) -> None:
+        board, plan = self._board, self._worker.plan
+        if board.viewer_opened_s > self._viewer_opened_s:  # a new viewer knows of no pause
+            self._viewer_opened_s = board.viewer_opened_s
+            self._worker.call("viewer", "pause", self.paused)
+        parts = [plan.info.reader, board.step.strip("()").replace("_", " ")]
+        if reading := board.reading:
+            case = reading.trial.case.id
+            parts.insert(1, f"case {reading.trial.position} of {plan.trial_count} ({case})")
+        parts.append("simulated gaze" if board.tracker and board.tracker.simulated else "")
+        self.heading.setText("  ·  ".join(filter(None, parts)))
+        if self._armed and time.monotonic() - self._armed[1] > _CONFIRM_WITHIN_S[1]:
+            self._armed = None
+        self.buttons["Redo"].setEnabled(reading is not None)
+        self.buttons["Redo"].set_label("Click again to redo" if self._armed else "Redo")
+        self.gauges.refresh(now_s())
+        self.mirror.update()
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if self.paused:  # nobody would be left to resume
+            self._toggle_pause()
+
+    def _lay_out(self, with_buttons: bool) -> None:
+        row = QHBoxLayout()
+        for made in self.buttons.values():
+            row.addWidget(made)
+            made.setHidden(not with_buttons)
+        column = QVBoxLayout()
+        column.addWidget(self.heading)
+        column.addWidget(self.mirror, 1)
+        column.addWidget(self.news)
+        column.addLayout(row)
+        self.gauges.setFixedWidth(_SIDE_EM * self.fontInfo().pixelSize())
+        whole = QHBoxLayout(self)
+        whole.addLayout(column, 1)
+        whole.addWidget(self.gauges)
+
+    def _toggle_pause(self) -> None:
+        self.paused = not self.paused
+        self.buttons["Pause"].set_label("Resume" if self.paused else "Pause")
+        self._command("The next case waits until you resume." * self.paused, "pause", self.paused)
+
+    def _recalibrate(self) -> None:
+        self._command("Asked for a calibration before the next case.", "recalibrate")
+
+    def _redo(self) -> None:
+        if self._armed is None and self._board.reading:
+            self._armed = self._board.reading.reading_id, time.monotonic()
+        elif self._armed and time.monotonic() - self._armed[1] >= _CONFIRM_WITHIN_S[0]:
+            self._command("Ended the reading. Its case comes again.", "redo", self._armed[0])
+            self._armed = None
+
+    def _ask_for_note(self) -> None:
+        """It belongs to the moment of the click, however long the typing takes."""
+        reading = self._board.reading
+        self._note_about = reading.reading_id if reading else None, now_s()
+        self.note.setTextValue("")
+        self.note.open()
+        self.note.activateWindow()
+
+    def _keep_note(self, text: str) -> None:
+        if text.strip():
+            reading_id, time_s = self._note_about
+            self._worker.emit(Noted(time_s=time_s, reading_id=reading_id, text=text.strip()))
+            self.news.setText("Noted.")
+
+    def _command(self, outcome: str, name: str, *arguments: Any) -> None:
+        def tell(done: Future[Any]) -> None:
+            self.news.setText(str(done.exception() or outcome))
+
+        self._worker.call("viewer", name, *arguments).add_done_callback(tell)
