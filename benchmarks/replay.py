@@ -1,12 +1,13 @@
 """Times `replay` on a simulated session of four hours at 1,000 Hz, and on one a tenth as long.
 
-Usage: python -m benchmarks.replay [window|video] [--keep DIR]. It needs Xvfb.
+Usage: python -m benchmarks.replay [build|window|video] [--keep DIR]. It needs Xvfb.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -116,29 +117,29 @@ def _repeat(one: Path, count: int, path: Path) -> None:
 
 
 def _time_window(paths: dict[str, Path]) -> None:
-    print("session  monitor  first case s  seek ms: median  worst  next case ms  peak MB")
+    print("Elapsed time, and in brackets the processor time of the window's own process.")
+    print("session  monitor  first case s  median seek ms  worst seek ms  next case ms  peak MB")
     for name, size_px in (("24 min", (1920, 1080)), ("4 h", (1920, 1080)), ("4 h", (3840, 2160))):
         with x_display(*size_px) as env:
             command = [sys.executable, "-m", "benchmarks.replay_probe", str(paths[name])]
             began = time.time()
-            shown, seeks_ms, cases_ms, peak_mb = json.loads(
-                subprocess.check_output(command, env=env)
-            )
-        print(
-            f"{name:9}{size_px[1]:6}p{shown - began:14.2f}{np.median(seeks_ms):17.0f}"
-            f"{max(seeks_ms):7.0f}{np.median(cases_ms):14.0f}{peak_mb:9.0f}",
-            flush=True,
-        )
+            answer = subprocess.check_output(command, env=env)
+        (shown, cpu_s), seeks_ms, cases_ms, peak_mb = json.loads(answer)
+        pairs_ms = np.median(seeks_ms, 0), np.max(seeks_ms, 0), np.median(cases_ms, 0)
+        cells = [f"{shown - began:.2f} ({cpu_s:.2f})", *(f"{a:.0f} ({b:.0f})" for a, b in pairs_ms)]
+        row = "".join(f"{cell:>15}" for cell in cells)
+        print(f"{name:9}{size_px[1]:5}p{row}{peak_mb:9.0f}", flush=True)
 
 
 def _time_video(path: Path, out: Path) -> None:
-    print(f"1080p video of {READING_S} s   seconds  times real time")
+    print(f"1080p video of {READING_S} s   seconds  processor s  times real time")
     for voice in ("synthetic", "reader"):
         options = ["--reading", "P300R000050", "--deidentified", "--voice", voice]
-        began = time.perf_counter()
+        began = os.times()
         subprocess.check_output([*COMMAND, "replay", str(path), "--video", str(out), *options])
-        took_s = time.perf_counter() - began
-        print(f"{voice + ' voice':23}{took_s:7.1f}{READING_S / took_s:17.1f}", flush=True)
+        *_, user_s, system_s, took_s = np.subtract(os.times(), began)
+        figures = f"{took_s:7.1f}{user_s + system_s:13.1f}{READING_S / took_s:17.1f}"
+        print(f"{voice + ' voice':23}{figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,14 +24,14 @@ def drive() -> None:
             QApplication.processEvents()
         QApplication.processEvents()
 
-    def painted_ms(action: Callable[[Any], None], argument: float) -> float:
-        began = time.perf_counter()
+    def painted_ms(action: Callable[[Any], None], argument: float) -> tuple[float, float]:
+        began, began_cpu = time.perf_counter(), time.process_time()
         action(argument)
         wait_until(lambda: window.pane.is_settled)
-        return 1000 * (time.perf_counter() - began)
+        return 1000 * (time.perf_counter() - began), 1000 * (time.process_time() - began_cpu)
 
     wait_until(lambda: window.pane.is_settled and window.windowHandle().isExposed())
-    shown = time.time()
+    shown = time.time(), time.process_time()
     chance = random.Random(0)
     seeks_ms = [
         painted_ms(window.player.seek, chance.uniform(0, window.player.length_s))

@@ -91,6 +91,7 @@ def _open_window(args: argparse.Namespace, scratch: Path) -> int:
     # The decoder starts first and is given the image early, as it is what takes longest.
     with contextlib.closing(ImageLoader(keep=6)) as loader:
         gc.disable()  # searching what the imports make would slow the start, and stall seeks
+        from ui.qt.replay.pictures import image_paths
         from ui.qt.replay.sources import open_sources
 
         sources = open_sources(args.paths, args.image_root, scratch)
@@ -99,8 +100,8 @@ def _open_window(args: argparse.Namespace, scratch: Path) -> int:
         first = sources.reading(args.reading) if args.reading else sources.readings[0]
         if not has_display():
             raise UserError("There is no display for the window. Give --video OUT.mp4 for a video.")
-        for image in first.info.images:
-            loader.request(first.image_path(image.name))
+        for path in image_paths(first).values():
+            loader.request(path)
 
         from collector.store.reviewer import Reviewer
         from ui.qt.replay.application import run_window

@@ -24,7 +24,7 @@ class Acts(QObject):
         super().__init__(parent)
         self.pending = 0
         self._thread = ThreadPoolExecutor(1, "review")
-        self._ended.connect(self._report, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._ended.connect(self._report, Qt.ConnectionType.QueuedConnection)
 
     def do(self, reading: Reading, act: Act) -> None:
         """The act gets the reading from a session of its own, as one serves a single thread."""

@@ -13,21 +13,19 @@ from ui.qt.replay.sources import Sources
 
 def companions(reading: Reading, sources: Sources) -> list[Reading]:
     """Among the sessions on show, and those in the same folder, where other readers' are."""
-    sessions = {session.info.id: session for session in sources.sessions}
-    known = {session.path.resolve() for session in sources.sessions}
+    sessions = list(sources.sessions)
+    known = {session.path.resolve() for session in sessions}
     for path in sessions_in(reading.session.path.parent):
         if path.resolve() not in known:
             with contextlib.suppress(UserError):
-                session = Session(path, sources.image_root)
-                sessions.setdefault(session.info.id, session)
-    return [
-        other
-        for session in sessions.values()
-        for other in session.readings
-        if other is not reading and _main_image(other) == _main_image(reading)
-    ]
+                sessions.append(Session(path, sources.image_root))
+    others = (other for session in sessions for other in session.readings if other is not reading)
+    return [other for other in others if _share_their_image(reading, other)]
 
 
-def _main_image(reading: Reading) -> str:
+def _share_their_image(one: Reading, other: Reading) -> bool:
     """An import may know no hash."""
-    return next((image.sha256 or image.path for image in reading.info.images), reading.id)
+    return any(
+        a.sha256 == b.sha256 if a.sha256 and b.sha256 else a.path == b.path != ""
+        for a, b in zip(one.info.images[:1], other.info.images, strict=False)
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable
 from concurrent.futures import Future
 from pathlib import Path
@@ -15,7 +16,7 @@ from collector.images.image import Image
 from collector.store.reading import Reading
 from collector.store.review_additions import added_by_reader
 from protocols.errors import UserError
-from ui.qt.replay.pictures import Picture, examined
+from ui.qt.replay.pictures import Picture, examined, image_paths
 from ui.qt.replay.scene import Scene
 from ui.qt.replay.timeline import Timeline
 from ui.qt.replay.track import Track
@@ -76,7 +77,7 @@ class Pane(QWidget):
         for source in (self.view, self.timeline, self.transcript):
             source.sought.connect(self.sought)
         self._bare = False
-        self._decoded.connect(self._take_images, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._decoded.connect(self._take_images, Qt.ConnectionType.QueuedConnection)
         self.show_reading(reading)
 
     @property
@@ -88,7 +89,7 @@ class Pane(QWidget):
         return not self._coming
 
     def show_reading(self, reading: Reading) -> None:
-        paths = {record.name: reading.image_path(record.name) for record in reading.info.images}
+        paths = image_paths(reading)
         self._coming = {name: (path, self._loader.request(path)) for name, path in paths.items()}
         self.scene = self.view.scene = Scene(Track(reading), ())
         self.scene.pictures = dict.fromkeys(paths, Picture(None, "Loading the image…"))
@@ -101,7 +102,7 @@ class Pane(QWidget):
         parts = [f"Case {reading.trial.case.id}", f"reader {reading.session.reader}", reading.id]
         self.heading.setText("  ·  ".join(parts + [f"simulated {simulated}"] * bool(simulated)))
         for _, future in self._coming.values():
-            future.add_done_callback(lambda _: self._decoded.emit())
+            future.add_done_callback(self._announce)
         self._take_images()
 
     def set_looks(self, layers: Iterable[str], whole: bool, length_s: float) -> None:
@@ -119,6 +120,11 @@ class Pane(QWidget):
     def show_time(self, time_s: float) -> None:
         for part in (self.view, self.timeline, self.transcript):
             part.show_time(time_s)
+
+    def _announce(self, _future: Future[Image]) -> None:
+        """From the loader's thread, by when this pane may have been closed."""
+        with contextlib.suppress(RuntimeError):
+            self._decoded.emit()
 
     def _take_images(self) -> None:
         for name, (path, future) in list(self._coming.items()):

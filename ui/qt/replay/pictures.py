@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collector.images.image import Image
+from collector.store.reading import Reading
 from protocols.errors import UserError
 from protocols.view import ImageRecord
 
@@ -17,6 +18,11 @@ class Picture(NamedTuple):
     """Painted with it or in its place, so it names no path."""
     problem: str = ""
     """For the user, with the path and the way out."""
+
+
+def image_paths(reading: Reading) -> dict[str, Path]:
+    """By name. An import of gaze alone names no file."""
+    return {i.name: reading.image_path(i.name) for i in reading.info.images if i.path}
 
 
 def examined(record: ImageRecord, path: Path, load: Callable[[], Image]) -> Picture:

@@ -124,7 +124,7 @@ class ReviewPanel(QWidget):
             box.setRange(-9999, 9999)
             box.setDecimals(1)
             box.setSuffix(" px")
-        drift = menu.action("Take the drift", "Shift+G", self._take_drift)
+        drift = menu.action("Take drift", "Shift+G", self._take_drift)
         derive = menu.action("Apply", "Ctrl+G", self._derive)
         self._column.addLayout(row(self.parser, *self.offsets, stretch=self.parser))
         self._column.addLayout(row(button(drift), button(derive)))

@@ -82,9 +82,9 @@ def _feed(stream: Any, blocks: Iterable[Sound], run: Run) -> None:
             return
         stream.write(block)
         written_s += len(block) / SOUND_RATE_HZ
-        # With the buffer full, what was just written is a whole latency from being heard.
-        if stream.write_available < _BLOCK:
-            run.began_s = time.monotonic() + stream.latency - written_s
+        # The latency is that of a full buffer.
+        unheard_s = max(stream.latency - stream.write_available / SOUND_RATE_HZ, 0)
+        run.began_s = time.monotonic() + unheard_s - written_s
 
 
 def at_speed(blocks: Iterable[Sound], speed: float) -> Iterator[Sound]:

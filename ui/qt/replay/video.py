@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from PyQt6.QtCore import QRect
@@ -24,7 +24,7 @@ from protocols.streams import SOUND_RATE_HZ
 from ui.qt.replay.captions import Captions
 from ui.qt.replay.encoder import FRAMES_PER_S, HEIGHT_PX, SAMPLES_PER_FRAME, WIDTH_PX, new_video
 from ui.qt.replay.layers import USUAL_LAYERS
-from ui.qt.replay.pictures import Picture, examined
+from ui.qt.replay.pictures import Picture, examined, image_paths
 from ui.qt.replay.scene import Scene
 from ui.qt.replay.track import Track
 
@@ -57,8 +57,10 @@ def write_video(
     _application()
     tell = functools.cache(tell)
     frames = sum(map(_frame_count, readings))
-    pixels = np.zeros((HEIGHT_PX, WIDTH_PX, 4), np.uint8)
-    canvas = QImage(pixels.ctypes.data, WIDTH_PX, HEIGHT_PX, QImage.Format.Format_RGB32)
+    canvas = QImage(WIDTH_PX, HEIGHT_PX, QImage.Format.Format_RGB32)
+    bits: Any = canvas.bits()
+    bits.setsize(canvas.sizeInBytes())
+    pixels = np.frombuffer(bits, np.uint8).reshape(HEIGHT_PX, WIDTH_PX, 4)
     is_simulated = any(reading.session.simulated for reading in readings)
     title = "Simulated readings" if is_simulated else "Readings"
     with (
@@ -100,8 +102,8 @@ def _clips(readings: Sequence[Reading], options: VideoOptions) -> Iterator[_Clip
 
 def _clip(reading: Reading, options: VideoOptions) -> _Clip:
     track = Track(reading)
-    pictures = {name: _picture(track, name, options) for name in track.records}
-    sound = np.zeros(_frame_count(reading) * SAMPLES_PER_FRAME, np.int16)
+    pictures = {name: _picture(track, name, options) for name in image_paths(reading)}
+    sound: Sound = np.zeros(_frame_count(reading) * SAMPLES_PER_FRAME, np.int16)
     if options.voice == "reader" and track.voice:
         recorded, clock = track.voice
         for first in range(0, len(sound), SOUND_RATE_HZ):

@@ -24,6 +24,7 @@ from ui.qt.replay.controls import Menu, button, row
 from ui.qt.replay.correcting import Correcting
 from ui.qt.replay.layers import USUAL_LAYERS
 from ui.qt.replay.pane import Pane
+from ui.qt.replay.pictures import image_paths
 from ui.qt.replay.player import Player
 from ui.qt.replay.review_panel import ReviewPanel
 from ui.qt.replay.sources import Sources
@@ -207,8 +208,8 @@ class ReplayWindow(QMainWindow):
     def _work_ahead(self) -> None:
         """Only once the image is up, which must not wait for this."""
         for reading in self.cases.readings[self.cases.row + 1 :][:1]:
-            for image in reading.info.images:
-                self._loader.request(reading.image_path(image.name))
+            for path in image_paths(reading).values():
+                self._loader.request(path)
         self.cases.judge([s for s in self._unjudged if s not in self._sources.read_only])
         self._unjudged = []
 

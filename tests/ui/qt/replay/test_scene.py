@@ -5,12 +5,18 @@ from PIL import Image
 from collector import open_session
 from collector.images.load import load_image
 from collector.images.render import render
+from collector.store.hdf5 import to_records
+from collector.store.views import TimedView
+from collector.store.writer import ReadingData, new_session
 from protocols.geometry import Rect
+from protocols.steps import OVERLAY, Advice
 from protocols.view import AreaPanel, View, Window
 from tests.support.journals import JournalBuilder
-from tests.support.replays import LOOKS, as_imported, painted, picture_at, where
+from tests.support.replays import LOOKS, as_imported, painted, picture_at, pixels_of, where
 from tests.support.studies import make_study
 from ui.qt import theme
+from ui.qt.canvas import ImageCanvas
+from ui.qt.picture import load_picture
 from ui.qt.replay.heat import Heat
 from ui.qt.replay.layers import LAYERS
 from ui.qt.replay.pictures import Picture
@@ -143,3 +149,35 @@ def test_a_missing_or_changed_image_is_said_so_and_gaze_still_shows(session, tmp
     assert shown()
     Image.new("L", (30, 30)).save(path)
     assert not shown()
+
+
+def test_advice_lies_over_the_image_as_the_viewer_lays_it_and_only_while_it_did(tmp_path, qtbot):
+    folder = make_study(tmp_path, 1)
+    journal = JournalBuilder(folder)
+    journal.reading(LOOKS)
+    plain = open_session(journal.finish())
+    tint = np.random.default_rng(0).integers(0, 256, (16, 16, 4), np.uint8)
+    Image.fromarray(tint).save(folder / "tint.png")
+    qtbot.addWidget(canvas := ImageCanvas())
+    canvas.setGeometry(0, 0, 1920, 1080)
+    canvas.set_image(load_image(plain.readings[0].image_path()))
+    without = pixels_of(canvas.grab().toImage())
+    canvas.set_overlay(load_picture(folder / "tint.png"), 0.7)
+    with_advice, panel = pixels_of(canvas.grab().toImage()), canvas.panel()
+
+    study = plain.study.model_copy(
+        update={"steps": (Advice(text_column="a", overlay_opacity=0.7),)}
+    )
+    shown = to_records({"step": ["advice"], "item": [OVERLAY], "picture": ["tint.png"]})
+    area = AreaPanel(name=f"advice/{OVERLAY}", rect_px=panel.on_screen_px)
+    views = [
+        TimedView(0, "advice", View(panels=(area, panel))),
+        TimedView(1, "advice", View(panels=(panel,))),
+    ]
+    path = plain.path.with_name("advised.h5")
+    with new_session(path, plain.info.model_copy(update={"study": study})) as writer:
+        writer.add_reading(ReadingData(plain.readings[0].info, {"shown": shown}, views))
+    (reading,) = open_session(path).readings
+    assert not np.array_equal(with_advice, without)
+    assert np.array_equal(picture_at(reading, 0.5), with_advice)
+    assert np.array_equal(picture_at(reading, 1.5), without)

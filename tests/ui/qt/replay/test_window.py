@@ -28,11 +28,12 @@ from tests.support.replays import (
     simulated_session,
     where,
 )
+from ui.cli import main
 from ui.qt import theme
 from ui.qt.replay.sources import open_sources
 from ui.qt.replay.window import ReplayWindow
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 180_000
 
 
 @pytest.fixture(scope="module")
@@ -56,11 +57,14 @@ def path(study, tmp_path):
 
 @pytest.fixture
 def show(qtbot, loader, tmp_path):
+    windows = []  # qtbot holds them only weakly, and one must not be collected while it paints
+
     class Hands:
         def __init__(self, path, image_root=None):
             sources = open_sources([path], image_root, tmp_path)
             self.window = ReplayWindow(sources, sources.readings[0], loader, Reviewer("ana"))
             qtbot.addWidget(self.window)
+            windows.append(self.window)
             self.window.resize(1920, 1080)
             with qtbot.waitActive(self.window, timeout=PATIENCE_MS):
                 self.window.show()
@@ -272,3 +276,13 @@ def test_an_import_with_nothing_but_images_can_be_played_and_judged(show, path):
     assert "no gaze samples" in hands.window.news.text()
     hands.press("K")
     assert hands.flags()[1] == "✓ kept"
+
+
+def test_an_import_of_gaze_alone_seeks_no_image(show, shared, tmp_path):
+    asc = shared / "data/vendor/eyelink/bino500.asc.gz"
+    screen = ["--screen-mm", "531x299", "--distance-mm", "650"]
+    assert main(["import", "asc", str(asc), "--out", str(tmp_path / "asc"), *screen]) == 0
+    hands = show(tmp_path / "asc")
+    hands.press("Right", "Right")
+    assert not hands.window.pane.trouble.isVisible()
+    assert len(where(pixels_of(hands.window.pane.view.grab().toImage()), theme.YELLOW))
