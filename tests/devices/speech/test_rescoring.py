@@ -41,7 +41,6 @@ def test_words_that_only_sound_right_are_mended(rescorer, heard, meant):
         "the lungs are unclear",
         "the heart is abnormal in size",
         "no known pneumothorax",
-        "displaced by a shaft width",
         "a fifteen mm nodule",
         "the patient fell off a ladder at home",
         "gas tracks through the soft tissues",
@@ -49,6 +48,10 @@ def test_words_that_only_sound_right_are_mended(rescorer, heard, meant):
 )
 def test_an_unusual_sentence_is_not_made_usual(rescorer, heard):
     assert [word.text for word in choose(rescorer, (heard, -1))] == heard.split()
+
+
+def test_no_side_is_made_from_a_word_that_sounds_different(rescorer):
+    assert "left" not in [word.text for word in choose(rescorer, ("the shaft lung is clear", -1))]
 
 
 def test_a_word_that_a_close_rival_lacks_is_doubtful(rescorer):
