@@ -104,6 +104,8 @@ class WordsHeard(BaseEvent):
     words: tuple[Word, ...]
     final: bool
     """The whole report. Until then, only its latest words."""
+    partial: str = ""
+    """A streaming engine's guess at the phrase that is being spoken."""
 
 
 class EyeEventsParsed(BaseEvent):

@@ -59,7 +59,13 @@ def load_study(folder: Path) -> Study:
 
 
 def load_rig(folder: Path) -> Rig:
-    return load_toml(folder / RIG_FILE, Rig)
+    """A speech model's folder starts from the study's, like every other path."""
+    rig = load_toml(folder / RIG_FILE, Rig)
+    model = _within(folder, Path(rig.speech.model))
+    if not model.is_dir():
+        return rig
+    speech = rig.speech.model_copy(update={"model": str(model.resolve())})
+    return rig.model_copy(update={"speech": speech})
 
 
 def load_cases(folder: Path, study: Study) -> list[Case]:

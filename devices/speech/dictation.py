@@ -31,18 +31,19 @@ class Dictation:
         self._listener: Listener | None = None
         self._phrase: list[Stretch] = []
         self._heard: list[Word] = []
-        self._report: list[Word] = []
+        self.report: list[Word] = []
+        """So far. It is replaced, never changed in place."""
 
     def feed(self, sound: Pcm) -> list[Word]:
         """The report so far if this sound changed it, else an empty list."""
-        before = self._report
+        before = self.report
         self._take(self._pauses.feed(self._resampler.resample_chunk(from_pcm(sound))))
-        return [] if self._report is before or self._report == before else list(self._report)
+        return [] if self.report is before or self.report == before else list(self.report)
 
     def finish(self) -> list[Word]:
         rest = self._resampler.resample_chunk(np.zeros(0, np.float32), last=True)
         self._take(self._pauses.feed(rest) + self._pauses.finish())
-        return list(self._report)
+        return list(self.report)
 
     def _take(self, stretches: list[Stretch]) -> None:
         heard_before = len(self._heard)
@@ -58,7 +59,7 @@ class Dictation:
                 self._heard += self._timed(self._listener.finish(), sound, self._phrase[0].start_s)
             self._listener, self._phrase, self.partial = None, [], ""
         if len(self._heard) > heard_before:
-            self._report = compose(self._heard, self._engine.vocabulary)
+            self.report = compose(self._heard, self._engine.vocabulary)
 
     def _timed(self, heard: list[Heard], sound: Sound, start_s: float) -> list[Word]:
         heard = [Heard(piece, word.confidence) for word in heard for piece in pieces(word.text)]
