@@ -120,13 +120,20 @@ class SpeechWorker(Worker):
     def _feed(self, sound: Sound) -> None:
         assert self._dictation
         self._busy_since_s = now_s()
-        words = self._dictation.feed(sound)
+        before = self._dictation.report, self._dictation.partial
+        self._dictation.feed(sound)
         self._busy_since_s = math.inf
         self._fed += len(sound)
-        if words:
-            latest = tuple(words[-_LATEST_WORDS:])
+        words, partial = self._dictation.report, self._dictation.partial
+        if words is not before[0] or partial != before[1]:
             self.emit(
-                WordsHeard(time_s=now_s(), reading_id=self._reading_id, words=latest, final=False)
+                WordsHeard(
+                    time_s=now_s(),
+                    reading_id=self._reading_id,
+                    words=tuple(words[-_LATEST_WORDS:]),
+                    final=False,
+                    partial=partial,
+                )
             )
 
     def _finish(self) -> None:
