@@ -42,6 +42,7 @@ class ChecksPage(Page):
 
     def _check(self) -> None:
         self._forget()
+        self.report.setFocus()
         self._checking.start(all_checks, self.desk.folder)
 
     def _show(self, check: Check) -> None:

@@ -50,7 +50,7 @@ class Page(QWidget):
         self.build()
         assign_keys(self)
         self._follow_work()
-        desk.room_changed.connect(self.enable_controls)
+        desk.room_changed.connect(self._follow_work)
 
     def build(self) -> None:
         raise NotImplementedError
@@ -127,5 +127,6 @@ class Page(QWidget):
         self._follow_work()
 
     def _follow_work(self) -> None:
-        self._bar.setRange(0, 0 if self._awaited else 1)
+        # During a session nothing here moves: it would draw the eye, and cost frames.
+        self._bar.setRange(0, 0 if self._awaited and not self.desk.room_taken else 1)
         self.enable_controls()

@@ -88,6 +88,7 @@ def ask_for_folder(parent: QWidget, title: str, then: Callable[[Path], None]) ->
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     dialog.fileSelected.connect(lambda name: then(Path(name)))
     dialog.finished.connect(dialog.deleteLater)
+    dialog.resize(parent.size())
     dialog.open()
 
 
@@ -202,15 +203,9 @@ class Report(QPlainTextEdit):
     def add_check(self, check: Check) -> None:
         cursor = self.textCursor()
         cursor.movePosition(cursor.MoveOperation.End)
-        for text, colour in (
-            (
-                f"{check.name.capitalize()}: {_STATUS_WORDS[check.status]}",
-                _STATUS_COLOURS[check.status],
-            ),
-            (check.message, theme.TEXT),
-            (check.remedy and f"→ {check.remedy}", theme.TEXT),
-        ):
-            look = QTextCharFormat()
-            look.setForeground(QColor(colour))
-            cursor.insertText(text and f"{text}\n", look)
-        cursor.insertText("\n")
+        look = QTextCharFormat()
+        look.setForeground(QColor(_STATUS_COLOURS[check.status]))
+        cursor.insertText(f"{check.name.capitalize()}: {_STATUS_WORDS[check.status]}.  ", look)
+        look.setForeground(QColor(theme.TEXT))
+        lines = [*check.message.splitlines(), *([f"→ {check.remedy}"] if check.remedy else [])]
+        cursor.insertText("\n      ".join(lines) + "\n\n", look)

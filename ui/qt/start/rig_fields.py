@@ -17,6 +17,7 @@ from ui.qt.start.rig_file import LENGTHS, Driver, Equipment, Option, as_toml
 from ui.qt.widgets import text_label
 
 _LATENCY = Option("latency_ms", "The constant delay, if measured.", "default: 0", (), False)
+_ABSENT = "{}: not connected"
 _STAND_IN = ("synthetic", None)
 
 
@@ -63,7 +64,7 @@ class Fields(QWidget):
 
     def add(self, name: str, control: Entry | Choice) -> None:
         label = caption(name, control)
-        label.setMinimumWidth(12 * self.fontInfo().pixelSize())
+        label.setMinimumWidth(10 * self.fontInfo().pixelSize())
         self.form.addRow(label, control)
         changed = control.textEdited if isinstance(control, Entry) else control.currentIndexChanged
         changed.connect(self.edited)
@@ -89,13 +90,10 @@ class ScreenFields(Fields):
 
     def show_equipment(self, equipment: Equipment) -> None:
         screen = equipment.settings.get("screen", {})
-        monitors = [
-            (number, f"{number}: {f'{name}, ' if name else ''}{width} × {height} px")
-            for number, (name, width, height) in enumerate(equipment.monitors, 1)
-        ]
-        self.monitor.offer(monitors, screen.get("monitor", 1), "{}: not connected")
+        monitors = _monitors(equipment)
+        self.monitor.offer(monitors, screen.get("monitor", 1), _ABSENT)
         second = screen.get("second_monitor")
-        self.second.offer([(None, "Not set"), *monitors], second, "{}: not connected")
+        self.second.offer([(None, "Not set"), *monitors], second, _ABSENT)
         self.form.setRowVisible(self.second, len(monitors) > 2 or second is not None)
         for key, entry in self.lengths.items():
             entry.show_value(screen.get(key))
@@ -112,6 +110,20 @@ class ScreenFields(Fields):
         self.confirmed.setChecked(False)
 
 
+class OperatorFields(Fields):
+    def __init__(self) -> None:
+        super().__init__()
+        self.monitor = Choice()
+        self.add("Operator's monitor", self.monitor)
+
+    def show_equipment(self, equipment: Equipment) -> None:
+        chosen = equipment.settings.get("operator", {}).get("monitor")
+        self.monitor.offer([(None, "None: no live view"), *_monitors(equipment)], chosen, _ABSENT)
+
+    def values(self) -> dict[str, Any]:
+        return {"monitor": self.monitor.value}
+
+
 class TrackerFields(Fields):
     rebuilt = pyqtSignal()
 
@@ -120,7 +132,7 @@ class TrackerFields(Fields):
         self.driver, self.about = Choice(), text_label(role="quiet")
         self.options: dict[str, Entry | Choice] = {}
         self.add("Tracker", self.driver)
-        self.form.addRow("", self.about)
+        self.form.addRow(self.about)
         self.driver.currentIndexChanged.connect(self._show_options)
 
     def show_equipment(self, equipment: Equipment) -> None:
@@ -164,7 +176,7 @@ class TrackerFields(Fields):
         self.add(option.key, control)
         control.setAccessibleDescription(option.hint)
         if option.hint:
-            self.form.addRow("", text_label(option.hint, "quiet", 0.9))
+            self.form.addRow(text_label(option.hint, "quiet", 0.9))
         return control
 
 
@@ -172,7 +184,7 @@ class MicrophoneFields(Fields):
     def __init__(self) -> None:
         super().__init__()
         self.device = Choice()
-        self.talk_key = Entry("Such as F13, for a pedal. Empty records all the time.", is_text=True)
+        self.talk_key = Entry("None, or a pedal's key, such as F13", is_text=True)
         self.add("Microphone", self.device)
         self.add("Push-to-talk key", self.talk_key)
 
@@ -198,6 +210,13 @@ class MicrophoneFields(Fields):
             raise UserError(f"Push-to-talk key: {quoted(key)} is not one key. Name one, like F13.")
         driver = driver if self._names_driver or driver != "microphone" else None
         return {"driver": driver, "device": device, "push_to_talk_key": key}
+
+
+def _monitors(equipment: Equipment) -> list[tuple[int, str]]:
+    return [
+        (number, f"{number}: {f'{name}, ' if name else ''}{width} × {height} px")
+        for number, (name, width, height) in enumerate(equipment.monitors, 1)
+    ]
 
 
 def _is_one_key(keys: QKeySequence) -> bool:

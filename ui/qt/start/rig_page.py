@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from typing import cast
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import Qt, QTimer, pyqtSlot
 from PyQt6.QtGui import QGuiApplication
-from PyQt6.QtWidgets import QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QApplication, QHBoxLayout, QVBoxLayout, QWidget
 
 from protocols.errors import UserError
 from ui.qt.start.page import Page
 from ui.qt.start.parts import action, assign_keys, row
-from ui.qt.start.rig_fields import Fields, MicrophoneFields, ScreenFields, TrackerFields
+from ui.qt.start.rig_fields import (
+    Fields,
+    MicrophoneFields,
+    OperatorFields,
+    ScreenFields,
+    TrackerFields,
+)
 from ui.qt.start.rig_file import Equipment, Tables, find_equipment, save_rig
 from ui.qt.widgets import Scroller, text_label
 
@@ -32,28 +39,34 @@ class RigPage(Page):
         self.number_button = action("Number the monitors", self._number_monitors)
         edit = action("Edit rig.toml", lambda: self.open_outside(self.desk.folder / "rig.toml"))
         self.screen_fields, self.tracker = ScreenFields(), TrackerFields()
-        self.microphone = MicrophoneFields()
+        self.microphone, self.operator = MicrophoneFields(), OperatorFields()
         self._tables: dict[str, Fields] = {
             "screen": self.screen_fields,
             "microphone": self.microphone,
+            "operator": self.operator,
             "tracker": self.tracker,
         }
         self._form = QWidget()
-        column = QVBoxLayout(self._form)
-        column.setContentsMargins(0, 0, self.em // 2, 0)
-        for fields in self._tables.values():
-            column.addWidget(fields)
-            column.addSpacing(self.em)
-            fields.form.setSpacing(self.em // 3)
-            fields.edited.connect(self._edited)
-        column.addStretch(1)
+        columns = QHBoxLayout(self._form)
+        columns.setContentsMargins(0, 0, self.em // 2, 0)
+        columns.setSpacing(2 * self.em)
+        for stacked in ([self.screen_fields, self.microphone, self.operator], [self.tracker]):
+            columns.addLayout(column := QVBoxLayout(), 1)
+            for fields in stacked:
+                column.addWidget(fields)
+                fields.form.setSpacing(self.em // 3)
+                fields.edited.connect(self._edited)
+            column.addStretch(1)
+        self._scroller = Scroller(self._form, takes_keys=True)
+        if application := QApplication.instance():
+            cast(QApplication, application).focusChanged.connect(self._follow_focus)
         self.tracker.rebuilt.connect(self._adopt_options)
         self._buttons = [self.save_button, self.undo_button, self.number_button, edit]
         self._finding = self.new_task("Looking for monitors, trackers and microphones…")
         self._finding.found.connect(self._show)
         self._saving = self.new_task("Saving…")
         self._saving.found.connect(self._saved)
-        self.body.addWidget(Scroller(self._form, takes_keys=True), 1)
+        self.body.addWidget(self._scroller, 1)
         self.body.addLayout(row(*self._buttons))
 
     def enter(self) -> None:
@@ -80,6 +93,12 @@ class RigPage(Page):
         controls = [self.tracker.driver, *self.tracker.options.values(), *self._buttons]
         for before, after in pairwise(controls):
             self.setTabOrder(before, after)
+
+    @pyqtSlot()
+    def _follow_focus(self) -> None:
+        """An Alt key may name a field that is out of sight."""
+        if (focused := self.focusWidget()) is not None and self._form.isAncestorOf(focused):
+            self._scroller.ensureWidgetVisible(focused)
 
     def _edited(self) -> None:
         self.unsaved = True

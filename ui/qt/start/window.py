@@ -22,20 +22,21 @@ from ui.qt.start.studies_page import StudiesPage
 from ui.qt.start.task import Task
 from ui.qt.widgets import text_label
 
-_SIZE_EM = (76, 56)
+_SIZE_EM = (90, 56)
 _LINES_OF_MESSAGES = 6
 _STYLE = f"""
 QTableView {{ border: 1px solid {theme.BORDER}; outline: none; }}
 QHeaderView::section {{
     background: {theme.BACKGROUND}; color: {theme.QUIET_TEXT}; border: none; padding: 0.25em 0.15em;
 }}
-QComboBox {{ padding: 0.3em; combobox-popup: 0; }}
+QPlainTextEdit {{ background: {theme.SURFACE}; }}
+QComboBox {{ padding: 0.3em 0.5em; combobox-popup: 0; }}
 QComboBox:disabled, QLineEdit:disabled, QCheckBox:disabled {{ color: {theme.QUIET_TEXT}; }}
 QTableView:focus, QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {theme.BLUE}; }}
 QCheckBox:focus {{ color: {theme.BLUE}; outline: none; }}
 QCheckBox::indicator {{ width: 0.8em; height: 0.8em; border: 1px solid {theme.QUIET_TEXT}; }}
 QCheckBox::indicator:checked {{ background: {theme.GREEN}; }}
-QProgressBar {{ border: none; background: {theme.SURFACE}; text-align: center; }}
+QProgressBar {{ border: none; background: {theme.SURFACE}; color: white; text-align: center; }}
 QProgressBar::chunk {{ background: {theme.BLUE}; }}
 """
 
