@@ -47,7 +47,7 @@ def one_reading(folder: Path) -> Path:
 
 
 def repeated(source: Path, count: int) -> Path:
-    """A session of `count` copies of that reading. It lacks the raw stream, which `qa` never reads."""
+    """`count` copies of that reading, without the raw stream, which `qa` never reads."""
     path = source.parent.parent / f"copies{count}" / "session.h5"
     if path.exists():
         return path

@@ -141,7 +141,7 @@ def _write_gaze(reading: Reading, samples: EyeSamples, stem: Path, about: dict[s
             recordings.append((eye, columns, "The pupil's area.", units))
     used = _physio(time_s, gaze["x_px"], gaze["y_px"], gaze["pupil_area_normalized"])
     used |= {"x_image": gaze["x_position"], "y_image": gaze["y_position"]}
-    side = eyes[0] if tracker and len(eyes) == 1 and not tracker.combined else "cyclopean"
+    side: str = eyes[0] if tracker and len(eyes) == 1 and not tracker.combined else "cyclopean"
     recordings.append((side, used, "The pupil's area over that at the baseline.", "arbitrary"))
     for number, (side, columns, pupil, units) in enumerate(recordings, 1):
         name = f"{stem}_recording-eye{number}"

@@ -63,7 +63,7 @@ def export(sessions: Sequence[Session], out: Path) -> Exported:
     if any(session.simulated for session in sessions):
         notice = f"This export holds simulated data. main_data/{READINGS} says which readings.\n"
         (out / _SIMULATED).write_text(notice, encoding="utf-8")
-    listed = [*_earlier_rows(main / READINGS, ids), *summary.to_dict("records")]
+    listed = [*_earlier_rows(main / READINGS, ids), *_rows(summary)]
     _write(pd.DataFrame(listed, columns=summary.columns), main / READINGS)
     for reading in set(readings) - set(kept):
         remove(reading)
@@ -91,7 +91,7 @@ def _require_unique_ids(summary: pd.DataFrame, main: Path) -> None:
     if any(main.glob("metadata_phase_*.csv")) and not (main / READINGS).exists():
         raise UserError(f"{main.parent} holds a dataset that we did not export. Choose another.")
     sessions: dict[object, object] = {}
-    for row in (*_earlier_rows(main / READINGS, ()), *summary.to_dict("records")):
+    for row in [*_earlier_rows(main / READINGS, ()), *_rows(summary)]:
         if (first := sessions.setdefault(row["id"], row["session"])) != row["session"]:
             raise UserError(
                 f"The sessions {first} and {row['session']} both have a reading {row['id']}, as "
@@ -106,8 +106,11 @@ def _earlier_rows(path: Path, replaced_ids: Collection[str]) -> list[Row]:
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
     if "id" not in table:
         raise UserError(f"{path}: it has been changed since it was exported. Choose another --out.")
-    rows = table[~table["id"].isin(replaced_ids)].to_dict("records")
-    return [{str(name): cell for name, cell in row.items()} for row in rows]
+    return _rows(table[~table["id"].isin(replaced_ids)])
+
+
+def _rows(table: pd.DataFrame) -> list[Row]:
+    return [{str(name): cell for name, cell in row.items()} for row in table.to_dict("records")]
 
 
 def _columns(path: Path, phase: int, earlier: list[Row], kept: Sequence[Reading]) -> list[str]:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path, PurePosixPath
+from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -68,7 +69,7 @@ def import_reflacx(
 
 
 def _write(
-    sitting: _Sitting, main: Path, out: Path, root: Path, imported: Imported, bar: tqdm[None]
+    sitting: _Sitting, main: Path, out: Path, root: Path, imported: Imported, bar: tqdm[NoReturn]
 ) -> int:
     """A reading whose files are damaged is named, and left out."""
     count, zero_s = 0, 0.0

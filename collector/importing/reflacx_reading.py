@@ -6,7 +6,7 @@ Views, positions on the screen, saccades, blinks and quality are worked out from
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -94,7 +94,11 @@ def _info(
     entry: Entry, study: Study, zero_s: float, duration_s: float, quality: GazeQuality | None
 ) -> ReadingInfo:
     row = entry.metadata
-    is_chosen = {"ellipse": row.number, "flag": row.flag, "text": row.text}
+    is_chosen: dict[str, Callable[[str], object]] = {
+        "ellipse": row.number,
+        "flag": row.flag,
+        "text": row.text,
+    }
     chosen = [label for label in study.labels if is_chosen[label.type](label.name)]
     texts = [row.text(label.name) for label in chosen if label.type == "text"]
     columns = {name: row.text(name) for name in ("split", "dicom_id", "subject_id")}
@@ -153,7 +157,7 @@ def _views(time_s: Floats, columns: Columns, screen: ScreenGeometry) -> list[Tim
     whole = np.isfinite(states).all(axis=1) & (sizes > 0).all(axis=1)
     time_s, states = time_s[whole], states[whole]
     changed = np.append(True, np.diff(states, axis=0).any(axis=1))[: len(states)]
-    views = []
+    views: list[TimedView] = []
     for at_s, state in zip(time_s[changed].tolist(), states[changed].tolist(), strict=True):
         panel = ImagePanel(
             name=_IMAGE,

@@ -34,9 +34,11 @@ class StatedScreen:
     def over(
         self, known: ScreenGeometry | None, source: Path, size_px: tuple[int, int] | None = None
     ) -> ScreenGeometry:
-        size_px = self.size_px or size_px or (known and (known.width_px, known.height_px))
-        size_mm = self.size_mm or (known and (known.width_mm, known.height_mm))
-        distance_mm = self.distance_mm or (known and known.distance_mm)
+        size_px, size_mm, distance_mm = self.size_px or size_px, self.size_mm, self.distance_mm
+        if known:
+            size_px = size_px or (known.width_px, known.height_px)
+            size_mm = size_mm or (known.width_mm, known.height_mm)
+            distance_mm = distance_mm or known.distance_mm
         if size_px and size_mm and distance_mm:
             return ScreenGeometry(*size_px, *size_mm, distance_mm)
         flags = ("--screen-px WxH", "--screen-mm WxH", "--distance-mm D")

@@ -13,6 +13,7 @@ from typing import Any
 from collector.analysis.qa.report import Judged, Report
 from collector.analysis.qa.verdict import STATUSES, Verdict
 from protocols.assignment import check_reader_id, trials_for
+from protocols.calibration import Calibration
 from protocols.errors import UserError
 from protocols.load import load_cases, load_study
 
@@ -135,7 +136,7 @@ def _planned(report: Report) -> dict[tuple[str, str], int]:
 def _calibration(report: Report) -> list[Row]:
     """Over the calibrations that were used, each counted once."""
     attempts: Counter[int] = Counter()
-    used = defaultdict(list)
+    used: dict[int, list[Calibration]] = defaultdict(list)
     for session in (judged.session for judged in report.sessions):
         applied = {reading.info.calibration_id for reading in session.readings}
         attempts[session.study.phase] += len(session.calibrations)

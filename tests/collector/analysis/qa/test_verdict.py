@@ -80,7 +80,7 @@ def planted(tmp_path_factory):
     s.now_s += 100 * 60
     s.gaze(LOOKS)
     ids["old calibration"] = s.read()
-    s.tracker_run, s.lag_s = 2, lambda: 0.04 * (1 + math.sin(3 * s.now_s))
+    s.tracker_run, s.lag_s = 2, lambda: 0.03 * (1 + math.sin(0.7 * s.now_s))
     s.calibrate()
     ids["bad clock"] = s.read(LOOKS * 4)
     s.tracker_run, s.lag_s = 3, None
