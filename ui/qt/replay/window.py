@@ -151,7 +151,7 @@ class ReplayWindow(QMainWindow):
         self._watch.timeout.connect(lambda: self._take_changes(self.reading.session))
         self._watch.start(_OTHERS_CHANGES_MS)
         if self.pane.is_settled:
-            self._work_ahead()
+            QTimer.singleShot(0, self._work_ahead)
 
     def _all_panes(self) -> list[Pane]:
         return [self.pane, *filter(None, [self.beside])]
