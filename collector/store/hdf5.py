@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from collector.store import chunks
 from collector.store.schema import meaning_of
 
 Records = NDArray[np.void]
@@ -18,7 +19,6 @@ Columns = Mapping[str, ArrayLike]
 CHECKSUMS = "checksums"
 CHUNK_ROWS = 8192
 _CHUNK_BYTES = 1 << 19
-_COMPRESSED = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 _SMALL_BYTES = 1 << 14  # below this, a chunk index costs more than compression saves
 
 
@@ -53,7 +53,10 @@ def write_array(group: h5py.Group, name: str, array: NDArray[Any]) -> h5py.Datas
     if array.nbytes < _SMALL_BYTES:
         return group.create_dataset(name, data=array)
     rows = min(len(array), _CHUNK_BYTES // array[:1].nbytes)
-    return group.create_dataset(name, data=array, chunks=(rows, *array.shape[1:]), **_COMPRESSED)
+    shape = (rows, *array.shape[1:])
+    dataset = group.create_dataset(name, array.shape, array.dtype, chunks=shape, **chunks.FILTERS)
+    chunks.fill(dataset, [array])
+    return dataset
 
 
 def write_table(group: h5py.Group, name: str, records: Records) -> None:
@@ -65,11 +68,11 @@ def write_long_table(
 ) -> h5py.Dataset:
     """A table that need not fit in memory."""
     rows = min(CHUNK_ROWS, max(4 * _CHUNK_BYTES // dtype.itemsize, 1))
-    table = group.create_dataset(name, (0,), dtype, maxshape=(None,), chunks=(rows,), **_COMPRESSED)
+    table = group.create_dataset(
+        name, (0,), dtype, maxshape=(None,), chunks=(rows,), **chunks.FILTERS
+    )
     _describe(table)
-    for block in blocks:
-        table.resize((len(table) + len(block),))
-        table[len(table) - len(block) :] = block
+    chunks.fill(table, blocks)
     return table
 
 
@@ -100,9 +103,8 @@ def checksum(dataset: h5py.Dataset) -> str:
     for name in sorted(dataset.attrs):
         digest.update(f"{name}={np.asarray(dataset.attrs[name]).tolist()}".encode())
     if dataset.chunks:
-        rows = 16 * dataset.chunks[0]
-        for start in range(0, len(dataset), rows):
-            digest.update(dataset[start : start + rows].view(np.uint8))
+        for rows in chunks.read(dataset):
+            digest.update(rows.view(np.uint8))
     else:
         digest.update(np.asarray(dataset[()]).tobytes())
     return digest.hexdigest()

@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from collector.store import hdf5
+from collector.store import chunks, hdf5
 from collector.store.answer_tables import boxes_table, ellipses_table, words_table
 from collector.store.hdf5 import Records
 from collector.store.private import written_whole
@@ -120,5 +120,9 @@ def raw_gaze_between(file: h5py.File, start_s: float, end_s: float) -> RawGaze:
     chunk_starts_s = file["streams/gaze_index"][()]["time_s"]
     first = max(int(np.searchsorted(chunk_starts_s, start_s)) - 1, 0)
     stop = int(np.searchsorted(chunk_starts_s, end_s, side="right"))
-    rows: RawGaze = file["streams/gaze"][first * hdf5.CHUNK_ROWS : stop * hdf5.CHUNK_ROWS]
-    return rows[(rows["time_s"] >= start_s) & (rows["time_s"] <= end_s)]
+    parts = [
+        rows[rows["time_s"].searchsorted(start_s) : rows["time_s"].searchsorted(end_s, "right")]
+        for rows in chunks.read(file["streams/gaze"], first, stop)
+    ]
+    # numpy copies records a field at a time, which is many times slower.
+    return np.frombuffer(bytearray().join(part.view(np.uint8).data for part in parts), STAMPED_GAZE)

@@ -50,7 +50,7 @@ class Sitting:
 
 
 class Campaign:
-    def __init__(self, folder, seed, cases=150):
+    def __init__(self, folder, seed, cases=200):
         self.random = random.Random(seed)
         self.sittings = []
         self.study = make_study(
@@ -135,7 +135,7 @@ class Campaign:
             live.process.terminate()
             draft = path.with_name(f".{path.name}.draft")
             wait_for(lambda: draft.exists() or path.exists(), "the session file to be begun")
-            time.sleep(self.random.uniform(0, 0.8))
+            time.sleep(self.random.uniform(0, 0.6))
             spared = victims if ending == "the writer" else []
             if victims := [process for process in live.family() if process not in spared]:
                 live.signal_all(signal.SIGKILL, victims)

@@ -20,7 +20,7 @@ def wait_for(condition, what, within_s=180):
     deadline_s = time.monotonic() + within_s
     while not (result := condition()):
         assert time.monotonic() < deadline_s, f"waited in vain for {what}"
-        time.sleep(0.1)
+        time.sleep(0.2)
     return result
 
 
