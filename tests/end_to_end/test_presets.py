@@ -38,8 +38,9 @@ def test_a_demo_runs_to_its_end_passes_qa_and_replays(demo, preset, tmp_path):
     assert len(session.readings) >= 2
     assert not any(reading.discard_reason for reading in session.readings)
     readingroom("qa", session.path)
-    readingroom("replay", session.path, "--video", tmp_path / "replay.mp4")
-    assert (tmp_path / "replay.mp4").stat().st_size > 10_000
+    video = tmp_path / "replay.mp4"
+    readingroom("replay", session.path, "--reading", session.readings[-1].id, "--video", video)
+    assert video.stat().st_size > 10_000
 
 
 def test_a_folder_keeps_the_demo_of_one_preset(demo):

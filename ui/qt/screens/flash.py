@@ -84,6 +84,9 @@ class FlashScreen(Screen):
         self._cross, self.shows_image = False, True
         self._begin(self.step.duration_ms, self._show_mask)
         self.rearranged.emit()
+        if self._image_until_s and self._image_until_s - now_s() < _PAINT_AHEAD_S:
+            self._timer.stop()  # too short a flash to let other work in
+            self._show_mask()
 
     def _show_mask(self) -> None:
         self.shows_image = False
