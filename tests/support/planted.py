@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime, timedelta, timezone
+from itertools import pairwise
 
 import numpy as np
 import tomlkit
@@ -42,7 +43,7 @@ def spoken(text, start_s, source="recognised"):
     """A sentence with its full stop."""
     texts, each_s = text.split(), WORD_S * (source != "template")
     times = [start_s + at * each_s for at in range(len(texts) + 1)]
-    spans = [*zip(times, times[1:], strict=False), (times[-1], times[-1])]
+    spans = [*pairwise(times), (times[-1], times[-1])]
     return [
         Word(text=text, start_s=a, end_s=b, source=source)
         for text, (a, b) in zip([*texts, "."], spans, strict=True)

@@ -23,6 +23,8 @@ def area_rows(viewing: Viewing) -> Iterator[Row]:
         fixations, losses, views, viewing.reading.session.info.screen, viewing.info.duration_s
     )
     for (step, area), tally in found.items():
+        if not tally.screen_s and not tally.fixations:
+            continue  # hidden under another, or on a screen that is not tracked
         whole = found[step, SCREEN]
         yield {"step": step, "area": area} | measured(
             gaze_s=tally.gaze_s,

@@ -1,4 +1,4 @@
-"""Signs of fatigue in each reading, and their trend over a session (Pershin et al. 2022, 2023)."""
+"""Signs of fatigue in each reading, and their trend over a session (Pershin et al. 2022)."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ def _periods(viewing: Viewing) -> Iterator[tuple[str, int, str, list[Span]]]:
     """Each with its kind, its number, what it is about, and its spans of time.
 
     A label takes the gaze from the start of the sentence before each of its mentions to the end
-    of that mention (Bigolin Lanfredi et al. 2023).
+    of that mention (Bigolin Lanfredi, Schroeder and Tasdizen 2022).
     """
     for at, span in enumerate(equal_spans(viewing.info.duration_s, viewing.options.time_slices), 1):
         yield "time", at, f"{span[0]:.1f} to {span[1]:.1f} s", [span]

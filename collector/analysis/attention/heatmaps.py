@@ -49,7 +49,7 @@ def equal_spans(duration_s: float, count: int) -> list[Span]:
 
 
 def attention_zones(cells: Map, plane: Plane, share: float) -> list[tuple[Rect, float]]:
-    """Boxes about the densest regions that hold `share` of a heatmap (Ma et al. 2023).
+    """Boxes about the densest regions that hold `share` of a heatmap (Ma et al. 2022).
 
     Each comes with its own share, the largest first.
     """

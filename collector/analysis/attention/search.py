@@ -34,7 +34,7 @@ def miss_class(dwell_s: float, decision_s: float) -> Miss:
 
 
 def attention_class(on: Mask) -> Attention:
-    """Foveal takes three fixations in a row (Mall et al. 2018)."""
+    """Foveal takes three fixations in a row (Mall et al. 2017)."""
     if b"\1" * FOVEAL_FIXATIONS in on.tobytes():
         return "foveal"
     return "peripheral" if on.any() else "never fixated"
@@ -50,7 +50,7 @@ class Region(NamedTuple):
 
 
 def regions(fixations: Fixations, plane: Plane, field_deg: float, degree_px: float) -> list[Region]:
-    """Attention-based clustering (Mall et al. 2018).
+    """Attention-based clustering (Mall et al. 2017).
 
     Fixations in a row that all lie within `field_deg` of each other are a cluster. The places of
     a grid that no fixation came so near to are never fixated; `degree_px` spaces that grid.

@@ -20,6 +20,7 @@ from collector.analysis.engine.pictures import simulated_notice
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 MOST_BARS = 60
 _PANELS_ACROSS = 4
+_FEWEST_PLACES = 3
 
 
 @contextlib.contextmanager
@@ -69,7 +70,8 @@ def bar_chart(
         for place in np.compress(np.isnan(values), places):
             axes.text(0, place, " no value", va="center", color="grey", size="x-small")
     axes.set_yticks(range(len(labels)), [str(text)[:40] for text in labels])
-    axes.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+    margin = 0.5 + max(0, _FEWEST_PLACES - len(labels)) / 2
+    axes.set_ylim(len(labels) - 1 + margin, -margin)
     axes.set_xlabel(title or value)
     if len(kinds) > 1:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize="small")

@@ -101,9 +101,13 @@ class CaseJob:
 Job = SessionJob | CaseJob
 
 
-def perform(job: Job, code: str) -> Outcome:
+def perform_remotely(job: Job, code: str) -> Outcome:
     if code != code_version():
         raise UserError("A worker has another version of readingroom. Install this one on all.")
+    return perform(job)
+
+
+def perform(job: Job) -> Outcome:
     try:
         return job()
     except UserError as error:

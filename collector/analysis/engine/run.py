@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from collector.analysis import PathLike
 from collector.analysis.catalog import names_for
@@ -81,9 +82,9 @@ def run(
         results.used, results.left_out = counts["used"], counts["left out"]
         results.worked_on = counts["worked on"]
         empty = [
-            n
-            for n, a in analyses.items()
-            if not _summarise(n, a, ledger, gathering, options, results)
+            name
+            for name in tqdm(analyses, "Summarising", leave=False, unit="analysis", disable=None)
+            if not _summarise(name, analyses[name], ledger, gathering, options, results)
         ]
     if empty:
         results.notes.append(f"These sessions hold nothing for: {', '.join(empty)}.")

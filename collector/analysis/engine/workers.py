@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 
 import loky
 
-from collector.analysis.engine.jobs import Job, Outcome, code_version, perform
+from collector.analysis.engine.jobs import Job, Outcome, code_version, perform, perform_remotely
 from collector.analysis.options import Options
 from protocols.errors import UserError
 from protocols.extras import require
@@ -49,7 +50,7 @@ class Workers:
         for tag, job in jobs:
             if not self._client and (self._count == 1 or self._worked_s < ALONE_S):
                 began_s = time.perf_counter()
-                outcome = perform(job, code_version())
+                outcome = perform(job)
                 self._worked_s += time.perf_counter() - began_s
                 yield tag, outcome
                 continue
@@ -71,20 +72,21 @@ class Workers:
 
     def _submit(self, job: Job) -> Any:
         if self._client:
-            return self._client.submit(perform, job, code_version(), pure=False)
+            return self._client.submit(perform_remotely, job, code_version(), pure=False)
         # This gives the same pool each time, or a new one if a process has died.
         self._pool = loky.get_reusable_executor(self._count, timeout=600, env=_ONE_THREAD)
-        return self._pool.submit(perform, job, code_version())
+        return self._pool.submit(perform, job)
 
     def _result(self, future: Any) -> Outcome | None:
         try:
             outcome: Outcome = future.result()
         except self._crashes:
             return None
-        except (CancelledError, ImportError) as error:
+        except (CancelledError, ImportError, RuntimeError) as error:
+            cause = str(error).partition("\n")[0]
             raise UserError(
-                f"The cluster did not do the work ({error}). Check that it is running, and that "
-                "its workers have readingroom. What was done is kept."
+                f"The workers failed ({cause}). On a cluster, check "
+                "that it runs, and has readingroom on every computer. What was done is kept."
             ) from None
         return outcome
 
@@ -97,5 +99,7 @@ class Workers:
                 f"No Dask scheduler answers at {address}. "
                 "Give the address that `dask scheduler` printed, such as tcp://10.0.0.5:8786."
             ) from None
-        self._count = max(self._count, sum(self._client.nthreads().values()))
+        if not (threads := sum(self._client.nthreads().values())):
+            logging.getLogger(__name__).warning("Waiting for a worker to join %s.", address)
+        self._count = max(self._count, threads)
         self._crashes = (distributed.KilledWorker,)
