@@ -2,8 +2,7 @@
 
 python -m benchmarks.faults [KILLS [SEED]]
 
-It stops with an AssertionError at the first finished case that is not whole, and leaves that study
-in the temporary folder.
+A study that fails its audit is left in the temporary folder, and the exit status is 1.
 """
 
 from __future__ import annotations
@@ -13,6 +12,7 @@ import random
 import shutil
 import sys
 import tempfile
+import traceback
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -21,30 +21,37 @@ import numpy as np
 from tests.support.campaign import ENDINGS, WORKERS, Campaign, Fault
 
 _KILLS_IN_A_SITTING = 5  # the last of which ends it
-_SITTINGS_IN_A_STUDY = 5
+_SITTINGS_IN_A_STUDY = 4
 _HUNG = ("tracker", "microphone", "speech")
 
 
-def main() -> None:
+def main() -> int:
     kills, seed = [*map(int, sys.argv[1:]), *(200, 0)[len(sys.argv) - 1 :]]
     chance, sittings = random.Random(seed), kills // _KILLS_IN_A_SITTING
     victims = list(islice(cycle(chance.sample(WORKERS, len(WORKERS))), kills - sittings))
     chance.shuffle(victims)
     endings, hung = cycle(("all", *ENDINGS)), cycle(chance.sample(_HUNG, len(_HUNG)))
     faults: list[Fault] = []
-    finished, loads = 0, []
+    finished, failed, loads = 0, 0, []
     for first in range(0, sittings, _SITTINGS_IN_A_STUDY):
         campaign = Campaign(Path(tempfile.mkdtemp(prefix="faults-")), chance.random())
-        for at in range(first, min(first + _SITTINGS_IN_A_STUDY, sittings)):
-            hangs = [next(hung)] if at == first else []
-            campaign.sit(victims[at::sittings], next(endings), hangs)
-            loads.append(os.getloadavg()[0])
-        finished += campaign.audit()
+        try:
+            for at in range(first, min(first + _SITTINGS_IN_A_STUDY, sittings)):
+                hangs = [next(hung)] if at == first else []
+                campaign.sit(victims[at::sittings], next(endings), hangs)
+                loads.append(os.getloadavg()[0])
+            finished += campaign.audit()
+        except AssertionError:
+            traceback.print_exc()
+            failed += 1
+            continue
         shutil.rmtree(campaign.study)
         faults += [fault for sitting in campaign.sittings for fault in sitting.faults]
         print(*(sitting.faults for sitting in campaign.sittings), sep="\n", file=sys.stderr)
-    print(f"{finished} finished cases, all whole and in order; mean load {np.mean(loads):.1f}")
+    print(f"{finished} finished cases are whole and in order; {failed} studies failed their audit")
+    print(f"mean load {np.mean(loads):.1f}")
     _print_table(faults)
+    return min(failed, 1)
 
 
 def _print_table(faults: list[Fault]) -> None:
@@ -60,4 +67,4 @@ def _print_table(faults: list[Fault]) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

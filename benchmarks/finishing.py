@@ -48,11 +48,13 @@ def clock(folder: Path) -> None:
     session = open_session(finish_journal(sitting.close(), print))
     own_s = session.table("clocks/errors")["error_s"]
     errors = {"gaze": gaze_errors_s(session, gaze_s), "sound": sound_errors_s(session, sound)}
-    print("stream      times  worst ms  p99 ms  own estimate ms")
+    print("stream      times  constant ms  beyond it: worst  p99  own estimate ms")
     for (name, errors_s), estimate_s in zip(errors.items(), own_s, strict=True):
+        constant_s = np.median(errors_s)
+        rest_ms = 1e3 * np.abs(errors_s - constant_s)
         print(
-            f"{name:6} {len(errors_s):10,} {1e3 * errors_s.max():9.2f} "
-            f"{1e3 * np.quantile(errors_s, 0.99):7.2f} {1e3 * estimate_s:16.2f}"
+            f"{name:6} {len(errors_s):10,} {1e3 * constant_s:12.2f} {rest_ms.max():17.2f} "
+            f"{np.quantile(rest_ms, 0.99):4.2f} {1e3 * estimate_s:16.2f}"
         )
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from collector.live.monitors import second_monitor
+from collector.store.keeper import RESERVE_BYTES
 from devices.audio import portaudio
 from devices.audio.level import SILENCE_DBFS, level_dbfs
 from devices.audio.sources import make_source
@@ -24,8 +25,8 @@ from protocols.rig import Rig
 from protocols.study import Study
 from protocols.tracker import TrackerInfo
 
-BYTES_PER_HOUR = 1_500_000_000
-"""Journal and session file together, at 2,000 Hz with the microphone always on."""
+BYTES_PER_HOUR = 2_000_000_000
+"""A journal at 2,000 Hz with the microphone always on, and as much again to write its file."""
 SILENCE_REMEDY = "Unmute it, and let this program use it in the system's privacy settings."
 _MINUTES_PER_CASE = 3
 _LONGEST_SITTING_H = 4
@@ -84,7 +85,7 @@ def check_disk(folder: Path, case_count: int) -> Check:
     if not os.access(folder, os.W_OK):
         return Check("disk", "fail", f"{folder} cannot be written to.", "Change its permissions.")
     hours = min(max(case_count, 1) * _MINUTES_PER_CASE / 60, _LONGEST_SITTING_H)
-    needed, free = hours * BYTES_PER_HOUR, shutil.disk_usage(folder).free
+    needed, free = hours * BYTES_PER_HOUR + RESERVE_BYTES, shutil.disk_usage(folder).free
     message = f"{free / 1e6:,.0f} MB free in {folder}, and a sitting needs {needed / 1e6:,.0f} MB."
     if free < needed:
         return Check("disk", "fail", message, "Make room, or move the study to another disk.")

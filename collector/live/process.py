@@ -61,8 +61,11 @@ class Link:
     def end(self, within_s: float = 0.0) -> None:
         """Kill it, unless it exits in time."""
         self._process.join(max(within_s, 0))
-        self._process.kill()
+        self.kill()
         self._process.join(_DIES_WITHIN_S)
+
+    def kill(self) -> None:
+        self._process.kill()
         self._outbox.put(b"")
 
     def _work(self, inbox: queue.SimpleQueue[tuple[Link, object]]) -> None:

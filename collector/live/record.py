@@ -61,7 +61,8 @@ def record(
         started = {r: Link(job, f"{r}-1") for r, job in chosen.items() if job.needed_to_begin}
         for link in started.values():
             held.callback(link.end)
-        plan = _plan(folder, rig, reader, find_monitors, script, say, held)
+        unless_begun = held.enter_context(contextlib.ExitStack())
+        plan = _plan(folder, rig, reader, find_monitors, script, say, held, unless_begun)
         supervisor = Supervisor(plan, chosen, say, started)
         failures = []
         with on_stop_signals(supervisor.do_end), screen_kept_awake():
@@ -69,23 +70,23 @@ def record(
                 supervisor.run()
             except UserError as error:
                 failures.append(str(error))
+            finally:
+                if supervisor.begun:
+                    unless_begun.pop_all()
             try:
                 path = finish_journal(plan.journal, say) if supervisor.begun else None
             except UserError as error:
                 raise UserError("\n".join([*failures, str(error)])) from None
             held.close()
-            _tidy_up(plan, supervisor.begun)
     if failures:
         raise UserError(f"{failures[0]}\nWhat was recorded is in {path}." if path else failures[0])
     return path
 
 
-def _tidy_up(plan: Plan, begun: bool) -> None:
-    if not begun:
-        shutil.rmtree(plan.journal, ignore_errors=True)
+def _remove_if_empty(log: Path) -> None:
     with contextlib.suppress(OSError):  # its folder may have gone
-        if not plan.log.stat().st_size:
-            plan.log.unlink()
+        if not log.stat().st_size:
+            log.unlink()
 
 
 def _plan(
@@ -96,6 +97,7 @@ def _plan(
     script: Script | None,
     say: Callable[[str], None],
     held: contextlib.ExitStack,
+    unless_begun: contextlib.ExitStack,
 ) -> Plan:
     study = load_study(folder)
     cases = load_cases(folder, study)
@@ -132,9 +134,12 @@ def _plan(
             simulated=("reader",) if script else (),
             reading_serials=free_serials(reader, history, serial_count),
         )
-        journal = journals.create_journal(sessions, info)
+        journal = journals.path_for(sessions, info)
+        unless_begun.callback(shutil.rmtree, journal, ignore_errors=True)
+        journals.create_journal(sessions, info)
         held.enter_context(owning(journal))
     reserve_room(journal)
+    held.callback(_remove_if_empty, journal.with_suffix(".log"))
     make_private_file(journal.with_suffix(".log"))
     return Plan(
         folder=folder.resolve(),

@@ -164,7 +164,7 @@ class Supervisor:
 
     def _bury(self, child: _Child) -> None:
         role, job = child.role, self._jobs[child.role]
-        child.link.end()
+        child.link.kill()
         del self._children[role]
         for request_id in child.owes:
             self._answer(Reply(request_id, error=child.failure))
@@ -220,7 +220,7 @@ class Supervisor:
 
         self._call(listener, "subscribe", source, address, then=ask)
 
-    def do_rewind(self, first: int) -> None:
+    def do_rewind(self, first: int | None) -> None:
         self._publisher.rewind(first)
 
     def _call(

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from collector.live.process import Pipe
 
 _PULSE_EVERY_S = 0.1
-_DELIVERED_WITHIN_S = 0.1
+_DELIVERED_WITHIN_S = 0.7
 """liblsl drops what it has not yet sent when its process exits."""
 _log = logging.getLogger(__name__)
 
@@ -86,7 +86,8 @@ class Worker:
                 self.do_stop()
         except Exception as error:
             self.fail(error)
-        time.sleep(_DELIVERED_WITHIN_S)
+        if self.orphaned:
+            time.sleep(_DELIVERED_WITHIN_S)
 
     def fail(self, error: BaseException) -> None:
         self._send(Failure(self._explain(error)))
@@ -143,11 +144,11 @@ class Worker:
     def do_ping(self) -> bool:
         return True
 
-    def do_first_wanted(self, source: str) -> int:
-        """The number from which a source is to send its backlog."""
-        return 0
+    def do_first_wanted(self, source: str) -> int | None:
+        """The number from which a source is to send its backlog. None is for its events alone."""
+        return None
 
-    def do_rewind(self, first: int) -> None:
+    def do_rewind(self, first: int | None) -> None:
         self.publisher.rewind(first)
 
     def do_stop(self) -> dict[str, int]:

@@ -51,4 +51,5 @@ class Bundle(NamedTuple):
         """The record with which each payload begins."""
         sizes = self.heads["size"]
         at = (np.cumsum(sizes) - sizes)[:, None] + np.arange(dtype.itemsize)
-        return np.frombuffer(self.payloads, np.uint8)[at].view(dtype)[:, 0]
+        records: NDArray[np.void] = np.frombuffer(self.payloads, np.uint8)[at].view(dtype)
+        return records[:, 0]

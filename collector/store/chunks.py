@@ -61,13 +61,14 @@ def read(dataset: h5py.Dataset, first: int = 0, stop: int | None = None) -> Iter
                 values[:, at] = plane
         else:
             values[:] = planes.T
-        return values.view(dtype).reshape(shape)[: length - start]
+        rows: NDArray[Any] = values.view(dtype).reshape(shape)
+        return rows[: length - start]
 
     rest = (0,) * (len(shape) - 1)
     try:
         stored = ((start, dataset.id.read_direct_chunk((start, *rest))[1]) for start in starts)
         yield from _in_parallel(unpacked, stored)
-    except (isal_zlib.error, ValueError, RuntimeError) as error:
+    except (isal_zlib.error, ValueError, RuntimeError) as error:  # type: ignore[misc]
         raise OSError("a chunk is damaged") from error
 
 

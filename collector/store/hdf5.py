@@ -104,7 +104,7 @@ def checksum(dataset: h5py.Dataset) -> str:
         digest.update(f"{name}={np.asarray(dataset.attrs[name]).tolist()}".encode())
     if dataset.chunks:
         for rows in chunks.read(dataset):
-            digest.update(rows.view(np.uint8))
+            digest.update(rows.view(np.uint8).data)
     else:
         digest.update(np.asarray(dataset[()]).tobytes())
     return digest.hexdigest()

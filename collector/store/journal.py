@@ -68,8 +68,12 @@ def is_in_use(journal: Path) -> bool:
         return True
 
 
+def path_for(folder: Path, info: SessionInfo) -> Path:
+    return folder / f"{info.id}{SUFFIX}"
+
+
 def create_journal(folder: Path, info: SessionInfo) -> Path:
-    journal = folder / f"{info.id}{SUFFIX}"
+    journal = path_for(folder, info)
     # Made under another name, so that a kill never leaves a journal that has no description.
     draft = folder / f".{info.id}.new"
     make_private_folder(draft)
@@ -205,8 +209,8 @@ class Journal:
             events += sharing_areas(parse_event(packet.payload) for packet in self.packets(_VIEWS))
         return sorted(events, key=lambda event: event.time_s)
 
-    def live_eye_events(self, start_s: float = -math.inf) -> Iterator[Event]:
-        return (parse_event(packet.payload) for packet in self.packets(_EYE_EVENTS, start_s))
+    def live_eye_events(self) -> Iterator[Event]:
+        return (parse_event(packet.payload) for packet in self.packets(_EYE_EVENTS))
 
     def packets(
         self, stream: str, start_s: float = -math.inf, end_s: float = math.inf

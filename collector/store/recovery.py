@@ -6,12 +6,14 @@ import contextlib
 import multiprocessing
 import shutil
 import sqlite3
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from tqdm import tqdm
 
 from collector.store import journal as journals
 from collector.store import keeper
@@ -173,6 +175,7 @@ def _apart(work: Callable[[Path], str], journal: Path) -> str:
 def _report(work: Callable[[Path], str], journal: Path, pipe: Any) -> None:
     ignore_stop_signals()
     exit_with_parent()
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a kill would leak
     try:
         pipe.send(work(journal))
     except UserError as error:

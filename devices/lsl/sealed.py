@@ -8,7 +8,6 @@ starts late, or is restarted, miss nothing.
 from __future__ import annotations
 
 import contextlib
-import itertools
 import struct
 import threading
 import time
@@ -23,13 +22,14 @@ from nacl.secret import SecretBox
 from nacl.utils import random
 
 from devices.lsl.config import stream_at
-from protocols.streams import Packet
+from protocols.streams import GAZE_KIND, OUTSIDE_KIND, SOUND_KIND, Packet
 
 BACKLOG_S = 60.0
 _BUFFER_HUNDREDS = 400  # liblsl's unit for an irregular stream is 100 samples
 _LOOK_UP_EVERY_S = 0.5
 _HEAD = struct.Struct("<24sqd32s")
 _REWIND = "rewind"
+_SAMPLE_KINDS = (GAZE_KIND, SOUND_KIND, OUTSIDE_KIND)
 
 
 def new_key() -> bytes:
@@ -41,7 +41,7 @@ class Publisher:
         self.source = source
         self.sent = 0
         self._box = SecretBox(key)
-        self._backlog: deque[tuple[float, bytes]] = deque()
+        self._backlog: deque[tuple[int, float, str, bytes]] = deque()
         self._latest_s = 0.0
         self._lock = threading.Lock()
         # The metadata is public, so it names nobody. No source id: we reconnect by ourselves.
@@ -53,19 +53,26 @@ class Publisher:
         with self._lock:
             self._latest_s = max(self._latest_s, time_s)
             sealed = self._seal(self.sent, kind, payload)
+            self._backlog.append((self.sent, self._latest_s, kind, sealed))
             self.sent += 1
-            self._backlog.append((self._latest_s, sealed))
-            while self._backlog[0][0] < self._latest_s - BACKLOG_S:
+            while self._backlog[0][1] < self._latest_s - BACKLOG_S:
                 self._backlog.popleft()
             self._outlet.push_sample([sealed], self._latest_s)
 
-    def rewind(self, first: int = 0) -> None:
-        """Send the backlog again, from a number on. A new subscriber starts here."""
+    def rewind(self, first: int | None) -> None:
+        """Send the backlog again from a number on, or else only its events.
+
+        A new subscriber starts here. The others must sit through it before they get anything new.
+        """
         with self._lock:
+            again = [
+                (time_s, sealed)
+                for number, time_s, kind, sealed in self._backlog
+                if (kind not in _SAMPLE_KINDS if first is None else number >= first)
+            ]
             self._outlet.push_sample([self._seal(-1, _REWIND, b"")])
-            skipped = max(first - (self.sent - len(self._backlog)), 0)
-            for time_s, sealed in itertools.islice(self._backlog, skipped, None):
-                self._outlet.push_sample([sealed], time_s)
+            for count, (time_s, sealed) in enumerate(again, 1):
+                self._outlet.push_sample([sealed], time_s, pushthrough=count == len(again))
 
     def _seal(self, number: int, kind: str, payload: bytes) -> bytes:
         head = _HEAD.pack(self.source.encode(), number, self._latest_s, kind.encode())

@@ -66,11 +66,12 @@ class Campaign:
         case = {"actions": [{"do": "wait", "seconds": _SPEECH_S}]}
         self._script = write_script(self.study, case)
 
-    def sit(self, kills, ending, hangs=()):
+    def sit(self, kills, ending, hangs=(), after=""):
         """One `record`, which first recovers what the one before it left."""
         left = list(self.study.glob("sessions/*.journal"))
         with recording(self.study, "--script", self._script) as live:
             live.wait_for_step("dictation")
+            live.wait_for_line(after)
             assert live.output.count("Recovered") == len(left), live.output
             faults = [self._strike(live, role, hang=False) for role in kills]
             faults += [self._strike(live, role, hang=True) for role in hangs]

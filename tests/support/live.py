@@ -1,6 +1,8 @@
 """A sitting that runs in the background while a test watches it, or interferes."""
 
 import contextlib
+import os
+import signal
 import subprocess
 import threading
 import time
@@ -116,6 +118,10 @@ def recording(folder, *arguments, reader="r1", env=None, cwd=None):
         [*COMMAND, "record", str(folder), "--reader", reader, *map(str, arguments)],
         env=env,
         cwd=cwd,
+        # A shell that runs the tests in the background has Ctrl-C ignored.
+        preexec_fn=None
+        if os.name == "nt"
+        else lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -86,7 +86,7 @@ def _simulate(seconds, rate_hz, **faults):
 
 def gaze_errors_s(session, true_s):
     with session.file.open() as file:
-        return np.abs(file["streams/gaze"].fields("time_s")[()] - true_s)
+        return file["streams/gaze"].fields("time_s")[()] - true_s
 
 
 def sound_errors_s(session, truth):
@@ -95,5 +95,5 @@ def sound_errors_s(session, truth):
         reading = session[reading_id]
         clock = reading.table("audio_clock")
         found_s = reading.info.zero_s + np.interp(samples, clock["sample"], clock["timestamp"])
-        errors_s.append(np.abs(found_s - true_s))
+        errors_s.append(found_s - true_s)
     return np.concatenate(errors_s)

@@ -41,9 +41,6 @@ class ParserWorker(Worker):
         self._parser: Parser | None = None
         with open_journal(self.plan.journal) as journal:
             story = Story.of(journal)
-            parsed = [e.time_s for e in journal.live_eye_events(now_s() - 60)]
-        # A restarted parser is sent a backlog, part of which the last one had parsed.
-        self._parsed_until_s = max(parsed, default=0.0)
         self._calibration = story.calibration_at(now_s())
         self._tracker: TrackerInfo | None = story.tracker
         parse(np.zeros(1, GAZE), self.plan.info.screen, 1000, self.plan.study.parser)  # compiles
@@ -119,5 +116,5 @@ class ParserWorker(Worker):
         payloads.clear()
 
     def _announce(self, events: list[EyeEvent]) -> None:
-        if new := tuple(event for event in events if event.end_s > self._parsed_until_s):
-            self.emit(EyeEventsParsed(time_s=now_s(), events=new))
+        if events:
+            self.emit(EyeEventsParsed(time_s=now_s(), events=tuple(events)))

@@ -15,7 +15,7 @@ from protocols.streams import GAZE_KIND, SOUND_KIND
 
 _DURABLE_EVERY_S = 1.0
 _DEVICE_IS_OUT_AFTER_S = 2.0
-_OTHERS_FLUSH_WITHIN_S = 1.0
+_OTHERS_FLUSH_WITHIN_S = 1.5
 
 
 class _Sync(NamedTuple):

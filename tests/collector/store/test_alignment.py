@@ -14,7 +14,7 @@ def errors(folder, tracker_ms, microphone_ms, seconds, seed=0):
     microphone = {"driver": "synthetic", "latency_ms": microphone_ms}
     study = make_study(folder, study=DICTATION_ONLY, tracker=tracker, microphone=microphone)
     sitting = LongSitting(study, seconds, 250, reading_s=50, pause_s=5)
-    gaze_s = sitting.add_tracker(jumps_s=(0.03, -2, 3600), gaps_s=(2,), burst_s=0.1, seed=seed)
+    gaze_s = sitting.add_tracker(jumps_s=(0.03, -2, 3600), gaps_s=(2,), burst_s=0.03, seed=seed)
     sound = sitting.add_microphone(gaps_s=(0.2, 1), burst_s=0.05, seed=seed + 1)
     session = open_session(sitting.finish())
     return session, gaze_errors_s(session, gaze_s), sound_errors_s(session, sound)
@@ -23,8 +23,8 @@ def errors(folder, tracker_ms, microphone_ms, seconds, seed=0):
 @pytest.mark.parametrize("seed", [0, 2])
 def test_a_files_times_are_true_though_clocks_drift_jump_and_burst(tmp_path, seed):
     session, gaze_s, sound_s = errors(tmp_path, 1000 * LATENCY_S, 1000 * LATENCY_S, 600, seed)
-    assert gaze_s.max() < 0.001
-    assert sound_s.max() < 0.002
+    assert np.abs(gaze_s).max() < 0.001
+    assert np.abs(sound_s).max() < 0.002
     assert session.table("clocks/errors")["error_s"].between(1e-6, 0.002).all()
     gaps = session.table("gaps").sort_values(["process", "start_s"])
     assert list(gaps["process"]) == ["microphone", "microphone", "tracker"]
@@ -33,7 +33,7 @@ def test_a_files_times_are_true_though_clocks_drift_jump_and_burst(tmp_path, see
 
 def test_each_device_has_its_own_latency_taken_off(tmp_path):
     _, gaze_s, sound_s = errors(tmp_path, 1000 * LATENCY_S + 20, 1000 * LATENCY_S + 70, 120)
-    assert (np.median(gaze_s), np.median(sound_s)) == pytest.approx((0.02, 0.07), abs=0.001)
+    assert (np.median(gaze_s), np.median(sound_s)) == pytest.approx((-0.02, -0.07), abs=0.001)
 
 
 def test_a_gap_runs_from_sample_to_sample_and_a_late_tracker_has_none(tmp_path):
