@@ -8,6 +8,7 @@ Each reading lasts a minute, with both eyes at 1,000 Hz, 48 kHz sound and 40 cha
 from __future__ import annotations
 
 import argparse
+import contextlib
 import shutil
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def repeated(source: Path, count: int) -> Path:
     path = source.parent.parent / f"copies{count}" / "session.h5"
     if path.exists():
         return path
-    path.parent.mkdir()
+    path.parent.mkdir(exist_ok=True)
     session = open_session(source)
     (reading,) = session.readings
     with session.file.open() as old, sealed_file(path) as new:
@@ -72,18 +73,18 @@ def repeated(source: Path, count: int) -> Path:
 
 
 def timed(job: str, readings: int, *arguments: object) -> None:
-    start_s, peak_bytes = time.perf_counter(), 0
+    start_s, peak_bytes, cpu_s = time.perf_counter(), 0, 0.0
     quiet = subprocess.DEVNULL
     process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=quiet, stderr=quiet)
     while process.poll() is None:
-        peak_bytes = max(peak_bytes, process.memory_info().rss)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            peak_bytes = max(peak_bytes, process.memory_info().rss)
+            cpu_s = sum(process.cpu_times()[:2])
         time.sleep(0.02)
     if process.returncode:
         sys.exit(f"{job} failed")
-    print(
-        f"{job:22}{readings:9}{time.perf_counter() - start_s:9.1f}{peak_bytes / 1e6:9.0f}",
-        flush=True,
-    )
+    wall_s = time.perf_counter() - start_s
+    print(f"{job:22}{readings:9}{wall_s:9.1f}{cpu_s:9.1f}{peak_bytes / 1e6:9.0f}", flush=True)
 
 
 def time_qa(source: Path, scratch: Path) -> None:
@@ -93,7 +94,7 @@ def time_qa(source: Path, scratch: Path) -> None:
 
 
 def time_exports(source: Path, scratch: Path) -> None:
-    for count in (24, 240):
+    for count in (24, 96):
         out = scratch / "reflacx"
         timed("export reflacx", count, "export", "reflacx", repeated(source, count), "--out", out)
         timed("import reflacx", count, "import", "reflacx", out, "--out", scratch / str(count))
@@ -101,9 +102,9 @@ def time_exports(source: Path, scratch: Path) -> None:
     for name in ("bids", "xdf"):
         timed(f"export {name}", 24, "export", name, repeated(source, 24), "--out", scratch / name)
     gaze = open_session(source).readings[0].gaze[list(REFLACX_GAZE)]
-    start_s = time.perf_counter()
+    start_s = time.process_time()
     gaze.to_csv(scratch / "gaze.csv", index=False)
-    print(f"{'pandas, gaze.csv only':22}{1:9}{time.perf_counter() - start_s:9.2f}")
+    print(f"{'pandas, gaze.csv only':22}{1:9}{time.process_time() - start_s:18.2f}")
 
 
 def main() -> None:
@@ -115,7 +116,7 @@ def main() -> None:
         scratch = Path(name)
         folder = args.keep or scratch / "study"
         source = next(folder.glob("sessions/*.h5"), None) or one_reading(folder)
-        print(f"{'':22}{'readings':>9}{'seconds':>9}{'MB':>9}")
+        print(f"{'':22}{'readings':>9}{'seconds':>9}{'CPU s':>9}{'MB':>9}")
         for part, job in (("qa", time_qa), ("export", time_exports)):
             if args.part in (None, part):
                 job(source, scratch)

@@ -54,7 +54,7 @@ def write_page(report: Report, path: Path, deidentified: bool = False) -> bool:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = cell_text
-    html = environment.get_template("page.html").render(
+    html = environment.get_template("page.html").generate(
         report=report,
         studies=sorted({judged.session.study.name for judged in report.sessions}),
         counts=status_counts(report.verdicts),
@@ -66,8 +66,8 @@ def write_page(report: Report, path: Path, deidentified: bool = False) -> bool:
         withheld=IMAGES_WITHHELD * dealer.withheld,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
-    with written_whole(path) as draft:
-        draft.write_text(html, encoding="utf-8")
+    with written_whole(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.writelines(html)
     return dealer.withheld
 
 

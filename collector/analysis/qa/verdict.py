@@ -41,14 +41,16 @@ class Verdict:
 
 def judge_session(session: Session) -> list[Verdict]:
     """In the order of `session.readings`, as its review leaves them."""
-    with session.file.open("its readings"):
+    with session.file.open("its calibrations and clocks"):
         meter = Meter(session)
-        return [judge_reading(reading, meter) for reading in session.readings]
+    return [judge_reading(reading, meter) for reading in session.readings]
 
 
 def judge_reading(reading: Reading, meter: Meter) -> Verdict:
-    measured = meter.measure(reading)
-    flags = flags_of(reading, measured)
+    # Opened anew for each reading, as HDF5's cache grows for as long as a file is open.
+    with reading.session.file.open(reading.id):
+        measured = meter.measure(reading)
+        flags = flags_of(reading, measured)
     decision = reading.decision
     if decision and not decision.keep:
         flags.insert(0, Flag("reviewer", reading.discard_reason))
