@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from concurrent.futures import Future
 
 from collector.images.ahead import ImageLoader
@@ -9,6 +10,7 @@ from collector.images.image import Image
 from collector.live.board import Board
 from collector.live.worker import Worker
 from collector.store.journal import open_journal
+from protocols.events import parse_event
 from protocols.load import image_path
 from ui.qt.operator.window import OperatorWindow
 from ui.qt.worker_loop import open_application, serve_in_qt
@@ -25,6 +27,9 @@ class Operator(Worker):
         with open_journal(self.plan.journal) as journal:
             for event in journal.events():
                 self._board.hear(event)
+            if reading := self._board.reading:  # its view may be older than any stream's backlog
+                for packet in deque(journal.packets("view_shown", reading.time_s), maxlen=1):
+                    self._board.hear(parse_event(packet.payload))
         self._loader = ImageLoader(keep=4)
         self.on_exit.callback(self._loader.close)
         self._loading: tuple[str, dict[str, Future[Image]]] = "", {}
