@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QTextCharFormat, QWheelEvent
+from PyQt6.QtGui import QColor, QKeyEvent, QTextCharFormat, QWheelEvent
 from PyQt6.QtWidgets import (
     QAbstractButton,
     QComboBox,
@@ -183,6 +183,13 @@ class Table(QTableView):
         for column in range(len(self._cells.header) - 1):
             self.resizeColumnToContents(column)
             self.setColumnWidth(column, self.columnWidth(column) + self.fontMetrics().height())
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        # Qt would step over the first row, and so never select an only one.
+        if self.at is None and event is not None and event.key() == Qt.Key.Key_Down:
+            self.selectRow(0)
+        else:
+            super().keyPressEvent(event)
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)

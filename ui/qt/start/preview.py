@@ -25,7 +25,8 @@ class PreviewViewer(Viewer):
         )
         self._banner.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._banner.adjustSize()
-        self._banner.move((self._window.width() - self._banner.width()) // 2, 0)
+        # In this corner, it hides no history and no title.
+        self._banner.move(self._window.rect().bottomRight() - self._banner.rect().bottomRight())
         self._window.step_shown.connect(self._banner.raise_)
         for key, act in (("F8", self._skip), ("F10", self.end)):
             shortcut = QShortcut(QKeySequence(key), self._window, act)

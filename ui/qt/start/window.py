@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from PyQt6.QtCore import QSettings, QSize
-from PyQt6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PyQt6.QtGui import QCloseEvent, QFontDatabase, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QButtonGroup, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from ui.qt import theme
@@ -56,6 +56,9 @@ class StartWindow(QWidget):
         self._tabs, self._stack = QButtonGroup(self), QStackedWidget()
         self.messages = Report()
         self.messages.setAccessibleName("Messages")
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)  # for commands' tables
+        font.setPixelSize(round(0.9 * self.fontInfo().pixelSize()))
+        self.messages.setFont(font)
         self._lay_out()
         desk.said.connect(self.messages.appendPlainText)
         desk.opened.connect(self._take_up_study)

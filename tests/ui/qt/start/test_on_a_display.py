@@ -42,7 +42,7 @@ def test_the_preview_shows_every_screen_with_no_device_and_leaves_nothing(tmp_pa
             return steps_in(scratch, "*/*.journal")
 
         def is_marked():
-            return ImageGrab.grab(xdisplay=env["DISPLAY"]).getpixel((960, 1)) == ORANGE
+            return ImageGrab.grab(xdisplay=env["DISPLAY"]).getpixel((1918, 1078)) == ORANGE
 
         try:
             wait_for(lambda: shown() and is_marked(), "the banner")

@@ -1,5 +1,6 @@
 import pytest
 import tomlkit
+from PyQt6.QtWidgets import QLabel
 
 from protocols.load import load_rig
 from tests.support.study_files import refusal, small_study
@@ -88,6 +89,8 @@ def test_only_what_was_changed_is_changed_and_a_new_length_needs_confirming(user
     (folder / "rig.toml").write_text(WRITTEN)
     page = at_rig(user, folder)
     assert "PowerMic" in page.microphone.device.currentText()
+    user.press("Number the monitors")
+    assert [label.text() for label in page.findChildren(QLabel) if label.isWindow()] == ["1"]
     user.type(page.microphone.talk_key, "pedal")
     save(user)
     assert "is not one key" in user.news

@@ -53,6 +53,15 @@ def test_a_study_is_made_from_a_preset_and_remembered(user, tmp_path):
     user.wait(lambda: "no study.toml here" in user.news)
 
 
+def test_browsing_for_images_suggests_the_study_s_folder(user, tmp_path):
+    images = write_pictures(tmp_path / "chests", 1)
+    user.press("Browse for the images")
+    dialog = QApplication.activeModalWidget()
+    dialog.setDirectory(str(images))
+    dialog.accept()
+    assert user.page.folder.text() == str(tmp_path / "chests-study")
+
+
 def test_every_control_has_a_name_and_a_key_of_its_own(user, tmp_path):
     user.open(make_study(tmp_path))  # its tracker has the most options
     user.turn_to("Rig")
