@@ -100,3 +100,8 @@ class Study(Model):
     calibration: CalibrationRules = CalibrationRules()
     parser: ParserSettings = ParserSettings()
     vocabulary: Vocabulary = Vocabulary()
+
+    @property
+    def dictates(self) -> bool:
+        """If not, no microphone is opened and no speech model is needed."""
+        return any(step.kind == "dictation" for step in self.steps)

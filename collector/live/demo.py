@@ -13,10 +13,9 @@ from collector.live.preflight import Monitor
 from collector.sources.new_study import WORKLIST_FILE, init_study
 from collector.store.find import SESSIONS_FOLDER
 from protocols.errors import UserError
-from protocols.load import RIG_FILE, STUDY_FILE, load_study, load_toml
+from protocols.load import RIG_FILE, STUDY_FILE, load_toml
 from protocols.presets import DEFAULT_PRESET, preset_text
 from protocols.script import Script
-from protocols.steps import Dictation
 
 _MARK = "# Made by `readingroom demo`. The screen's lengths are made up, as no eye is tracked.\n"
 _SCREEN_DIAGONAL_MM = 686
@@ -47,8 +46,7 @@ def make_demo_study(
             )
             raise UserError(f"{folder} holds {what}. Choose another --out.")
         _write_study(folder, preset)
-    speaks = any(isinstance(step, Dictation) for step in load_study(folder).steps)
-    rig.write_text(mark + _rig_text(monitor, scripted, speaks), encoding="utf-8")
+    rig.write_text(mark + _rig_text(monitor, scripted), encoding="utf-8")
     taken = {path.name.partition("_")[0] for path in (folder / SESSIONS_FOLDER).glob("demo*")}
     reader = next(name for n in range(len(taken) + 1) if (name := f"demo{n + 1}") not in taken)
     return reader, load_toml(folder / "script.toml", Script) if scripted else None
@@ -89,7 +87,7 @@ def _draw_overlay(path: Path) -> None:
     picture.save(path)
 
 
-def _rig_text(monitor: Monitor, scripted: bool, speaks: bool) -> str:
+def _rig_text(monitor: Monitor, scripted: bool) -> str:
     mm_per_px = _SCREEN_DIAGONAL_MM / (monitor.width_px**2 + monitor.height_px**2) ** 0.5
     screen = {
         "width_mm": round(monitor.width_px * mm_per_px),
@@ -98,5 +96,5 @@ def _rig_text(monitor: Monitor, scripted: bool, speaks: bool) -> str:
         "confirmed": True,
     }
     tracker = {"driver": "simulated" if scripted else "mouse"}
-    microphone = {"driver": "microphone" if speaks and not scripted else "synthetic"}
+    microphone = {"driver": "synthetic" if scripted else "microphone"}
     return tomlkit.dumps({"screen": screen, "tracker": tracker, "microphone": microphone})

@@ -27,7 +27,7 @@ class Job:
     """In a row. None is for a device, which may be plugged in again at any time."""
 
 
-def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
+def jobs(rig: Rig, viewer: str, dictates: bool = True) -> dict[Role, Job]:
     """In the order in which they are stopped. `viewer` names the class of the windows."""
     workers = "collector.live.workers"
     makers: tuple[Role, ...] = ("viewer", "tracker", "microphone", "parser", "speech")
@@ -59,6 +59,8 @@ def jobs(rig: Rig, viewer: str) -> dict[Role, Job]:
             max_failures=4,
         ),
     }
+    if not dictates:
+        del chosen["microphone"], chosen["speech"]
     if rig.lsl.share or rig.lsl.record:
         shared = makers if rig.lsl.share else ()
         chosen["gateway"] = Job(f"{workers}.gateway:Gateway", shared, 2, killed_after_s=10)

@@ -110,9 +110,10 @@ def check_rig(
         yield Check("screen", "ok", f"monitor {rig.screen.monitor} of: {_list_monitors(monitors)}")
     trials: dict[str, Callable[[], Check]] = {
         "tracker": lambda: _try_tracker(folder, rig, screen),
-        "microphone": lambda: _try_microphone(folder, rig),
-        "speech": lambda: check_speech(folder, rig),
     }
+    if study is None or study.dictates:
+        trials["microphone"] = lambda: _try_microphone(folder, rig)
+        trials["speech"] = lambda: check_speech(folder, rig)
     for name, trial in trials.items():
         try:
             yield trial()

@@ -55,7 +55,7 @@ def record(
     """Returns the session file, or None if it was stopped before anything was shown."""
     config.configure()
     reader, rig = check_reader_id(reader_id), load_rig(folder)
-    chosen = jobs(rig, viewer)
+    chosen = jobs(rig, viewer, load_study(folder).dictates)
     with contextlib.ExitStack() as held:
         # These import while we check.
         started = {r: Link(job, f"{r}-1") for r, job in chosen.items() if job.needed_to_begin}
@@ -117,7 +117,8 @@ def _plan(
         wanted = [trial.case for trial in to_read]
         require([*check_study(folder, wanted), check_disk(folder, len(to_read))])
         screen = tracked_screen(rig, find_monitors())
-        fetch_recogniser(rig.speech)
+        if study.dictates:
+            fetch_recogniser(rig.speech)
         spoken = _speak(script)
         started_at = datetime.now().astimezone()
         serial_count = min(len(to_read) + _SPARE_READINGS, _MOST_READINGS)

@@ -41,7 +41,8 @@ def run(args: argparse.Namespace) -> None:
 
     screen = screen_from_profile(args.psychopy_monitor) if args.psychopy_monitor else None
     listing = init_study(args.folder, args.images, args.preset, screen)
-    print(f"Made a {args.preset} study of {counted(len(listing.rows), 'case')} in {args.folder}.")
+    cases = counted(len(listing.rows), "case")
+    print(f"Made a study of {cases} in {args.folder}, from {args.preset}.")
     for note in listing.notes:
         print(note)
     print(f"Next, name the tracker and confirm the screen's size in {args.folder / RIG_FILE}.")

@@ -33,7 +33,7 @@ class OperatorWindow(QWidget):
         self._armed: tuple[str, float] | None = None
         self._viewer_opened_s = board.viewer_opened_s
         plan = worker.plan
-        roles = [role for role in jobs(plan.rig, "") if role != "operator"]
+        roles = [role for role in jobs(plan.rig, "", plan.study.dictates) if role != "operator"]
         reads = plan.trial_count > 0
         shown = [role for role in roles if reads or role == "tracker"]
         self.mirror, self.gauges = Mirror(board), Gauges(board, plan.study, shown)

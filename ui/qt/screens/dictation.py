@@ -12,11 +12,10 @@ from PyQt6.QtGui import QKeyEvent, QKeySequence
 
 from devices.audio.level import SILENCE_DBFS
 from ui.qt import theme
-from ui.qt.screens.base import Screen
+from ui.qt.screens.base import HOLD_S, Screen
 from ui.qt.screens.trouble import trouble_text
 from ui.qt.widgets import HoldButton, LevelBar, text_label
 
-HOLD_S = 0.4
 INSIST_S = 2.0
 """Held this long, Next acts whatever is heard: the room may never be quiet."""
 _PAUSE_S = 0.35
@@ -54,9 +53,7 @@ class DictationScreen(Screen):
             if down:
                 self._mute(False)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            if self.next_button.isDown() and not down:
-                self.next_button.click()
-            self.next_button.setDown(down)
+            self.next_button.follow_key(down)
 
     def refresh(self) -> None:
         now, meter = time.monotonic(), self.sitting.meter

@@ -32,7 +32,7 @@ def make_study(folder: Path, images: Path, preset: str) -> Iterator[str]:
     from collector.sources.new_study import init_study
 
     listing = init_study(folder, images, preset)
-    made = f"Made a {preset} study of {counted(len(listing.rows), 'case')} in {folder}."
+    made = f"Made a study of {counted(len(listing.rows), 'case')} in {folder}, from {preset}."
     yield "\n".join([made, *listing.notes])
 
 
