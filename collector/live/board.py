@@ -111,7 +111,7 @@ class Board:
             case ev.WordsHeard() if (
                 self.reading is None or self.reading.reading_id == event.reading_id
             ):
-                self.words = " ".join(word.text for word in event.words)
+                self.words = " ".join([*(w.text for w in event.words), event.partial]).strip()
             case ev.TroubleBegan():
                 self._troubles[event.role] = event.cause
             case ev.TroubleEnded():
