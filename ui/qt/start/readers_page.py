@@ -78,6 +78,7 @@ class ReadersPage(Page):
         self.journals.setText("\n".join(lines))
         self.journals.setVisible(bool(lines))
         self._show_reader()
+        self.enable_controls()
 
     def _choose_reader(self) -> None:
         if self.readers.at is not None:
