@@ -8,6 +8,8 @@ from pathlib import Path
 from protocols.errors import UserError
 
 SESSIONS_FOLDER = "sessions"
+QA_PAGE = Path(SESSIONS_FOLDER, "qa.html")
+"""Where the start window keeps its quality report."""
 
 
 def sessions_in(folder: Path) -> list[Path]:

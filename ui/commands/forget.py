@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from collector.store.find import QA_PAGE
     from collector.store.forget import forget_everything, forget_voice, holdings
     from protocols.mistakes import counted
 
@@ -37,6 +38,9 @@ def run(args: argparse.Namespace) -> None:
         print(f"  {holding.path} ({readings}, {holding.sound_s:.0f} s of sound)")
         for companion in holding.companions if args.all else ():
             print(f"  {companion}")
+    reports = [page for page in [args.folder / QA_PAGE] if args.all and page.exists()]
+    for report in reports:
+        print(f"  {report}")
     if not args.yes:
         if not sys.stdin.isatty():
             raise UserError("Nothing was removed. Add --yes to go ahead.")
@@ -44,4 +48,6 @@ def run(args: argparse.Namespace) -> None:
             raise UserError("Nothing was removed.")
     for holding in tqdm(held, unit="session", disable=None, leave=False):
         (forget_everything if args.all else forget_voice)(holding)
-    print("Removed. Backups, exports and videos made earlier are not touched.")
+    for report in reports:
+        report.unlink()
+    print("Removed. Backups, exports, analyses and videos made earlier are not touched.")

@@ -49,6 +49,7 @@ def test_forgetting_a_voice_keeps_all_else(tmp_path, sessions):
 
 
 def test_forgetting_a_reader_leaves_only_the_others(tmp_path, sessions):
+    (tmp_path / "sessions/qa.html").write_text("a report that names r1")
     readingroom("forget", tmp_path, "--reader", "r1", "--all", "--yes")
     left = sorted(path.name for path in tmp_path.glob("sessions/*") if path.suffix != ".lock")
     assert left == [sessions[1].name, f"{sessions[1].stem}.review.jsonl"]

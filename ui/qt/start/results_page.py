@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from collector.store.find import QA_PAGE
 from ui.qt.start import errands
 from ui.qt.start.page import Page
 from ui.qt.start.parts import Table, action, caption, row
-
-QA_PAGE = Path("sessions", "qa.html")
 
 
 class ResultsPage(Page):
