@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from collector import open_session
-from protocols.events import ViewShown
 from tests.support.display import x_display
 from tests.support.images import sample
 from tests.support.studies import DICTATION_ONLY, make_study, record
@@ -30,7 +29,7 @@ def frame_steps_ms(folder: Path, env: dict[str, str], watched: bool) -> list[flo
     operator = {"monitor": 2} if watched else {}
     make_study(folder, folder / "images", study=DICTATION_ONLY, operator=operator)
     session = open_session(record(folder, {"actions": _READY + _LAP * LAPS}, env=env))
-    shown_s = [e.time_s for e in session.events if isinstance(e, ViewShown) and e.view.images]
+    shown_s = [shown.timestamp for shown in session.readings[0].timed_views]
     steps_ms = 1000 * np.diff(shown_s)
     after_wait = steps_ms[steps_ms.argmax() + 1 :]
     # Each drag has 12 frames, and the step between two drags holds a pause of the script's.

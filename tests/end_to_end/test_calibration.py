@@ -135,6 +135,6 @@ def test_a_head_mounted_trackers_markers_are_on_every_screen(tmp_path):
         assert sorted(found.ravel()) == [0, 1, 2, 3], shot
     screen = session.info.screen
     marker_px = make_tracker(session.info.rig.tracker, screen, tmp_path).markers()[0].rect_px.width
-    for event in of_kind(session, ev.ViewShown):
-        for panel in event.view.panels:
+    for shown in (*of_kind(session, ev.ViewShown), *session.readings[0].timed_views):
+        for panel in shown.view.panels:
             assert marker_px <= panel.rect_px.xmin < panel.rect_px.xmax <= 1920 - marker_px
