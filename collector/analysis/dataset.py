@@ -21,7 +21,7 @@ from collector.store.find import find_sessions
 from collector.store.session import Session
 from protocols.errors import UserError
 
-_GREY_OF_COLOURS = np.float32([0.299, 0.587, 0.114]) / 255
+_GREY_OF_COLOURS = np.array([0.299, 0.587, 0.114], np.float32) / 255
 
 
 class GazeDataset:

@@ -46,7 +46,8 @@ def gains(viewing: Viewing) -> tuple[Floats, Floats]:
     main = viewing.info.images[0]
     if not len(viewing.records("fixations")):
         raise Undefined("no gaze")
-    starts_s, added = [np.zeros(0)], [np.zeros(0)]
+    starts_s: list[Floats] = [np.zeros(0)]
+    added: list[Floats] = [np.zeros(0)]
     for plane in (plane for plane in viewing.planes if plane.image == main.name):
         fixations = viewing.fixations(plane).on_image()
         starts_s.append(fixations.start_s)

@@ -49,7 +49,7 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
         if report and row["item"] == CORRECTION_ITEM:
             before, after = tokenise(report["text"]), tokenise(row["text"])
             edits = Levenshtein.distance(before, after)
-            sizes = {"edited": int(edits > 0), "word_edits": edits}
+            sizes: Row = {"edited": int(edits > 0), "word_edits": edits}
             sizes["word_edit_rate"] = edits / max(len(before), 1)
             sheet.add(
                 "corrections", about | sizes | {"shown": report["text"], "corrected": row["text"]}

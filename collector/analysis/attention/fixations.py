@@ -52,7 +52,8 @@ class Fixations:
         table = table[(table["image"] == name) & (table["frame"] == plane.frame)]
         elsewhere = (table["panel"] != name) & (table["panel"] != b"")
         found = cls(np.column_stack([*(table[column] for column in _COLUMNS), elsewhere]))
-        return found[np.isfinite(found.rows).all(axis=1) & (found.px_per_deg > 0).all(axis=1)]
+        placed = np.isfinite(found.rows).all(axis=1) & (found.px_per_deg > 0).all(axis=1)
+        return cls(found.rows[placed])
 
     def __len__(self) -> int:
         return len(self.rows)

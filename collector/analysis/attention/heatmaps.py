@@ -27,7 +27,8 @@ def heatmap(fixations: Fixations, extent_px: Rect, shape: tuple[int, int]) -> Ma
 
     It has `shape` rows and columns over `extent_px`, and sums to 1.
     """
-    down, across, total = _factors(fixations.rows, *map(float, extent_px), *shape)
+    xmin, ymin, xmax, ymax = map(float, extent_px)
+    down, across, total = _factors(fixations.rows, xmin, ymin, xmax, ymax, *shape)
     if not total:
         raise Undefined("no fixation on the image")
     return down.T @ across
@@ -35,7 +36,7 @@ def heatmap(fixations: Fixations, extent_px: Rect, shape: tuple[int, int]) -> Ma
 
 def heatmap_during(fixations: Fixations, spans: Iterable[Span], plane: Plane, cells: int) -> Map:
     """Of the gaze within any of the spans of time."""
-    parts, done_s = [np.zeros((0, fixations.rows.shape[1]))], -math.inf
+    parts, done_s = [fixations.rows[:0]], -math.inf
     for start_s, end_s in sorted(spans):
         if end_s > done_s:
             parts.append(fixations.between(max(start_s, done_s), end_s).rows)

@@ -60,11 +60,8 @@ class LagCurve:
         """The bins before the first, past the fullest, with ten or fewer fixations inside."""
         inside = self.fixations[1]
         sparse = (inside <= SPARSE_FIXATIONS) & (np.arange(BINS) >= inside.argmax())
-        return (
-            (sparse.cumsum() == 0)
-            & (self.fixations[0] > SPARSE_FIXATIONS)
-            & ~sparse[inside.argmax()]
-        )
+        enough = (self.fixations[0] > SPARSE_FIXATIONS) & (inside.max() > SPARSE_FIXATIONS)
+        return np.asarray(enough & (sparse.cumsum() == 0))
 
     @property
     def shares(self) -> Floats:

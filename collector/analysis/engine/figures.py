@@ -33,7 +33,7 @@ def drawn(
         "text.parse_math": False,  # users' text stays text
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+        "axes.prop_cycle": f"cycler(color={COLOURS})",
         "axes.titlesize": "medium",
         "legend.frameon": False,
     }

@@ -71,7 +71,7 @@ class Board:
             max(1, round(plane.height_px * self._scale)),
         )
         self._tiles: list[tuple[str, Image.Image]] = []
-        self._ground = np.full((*self._size[::-1], 3), 24, np.uint8)
+        self._ground: NDArray[np.uint8] = np.full((*self._size[::-1], 3), 24, np.uint8)
         self._footer = ["The image could not be read."]
         if not viewing.options.deidentified:
             sheet.notes.add(WITHHELD)

@@ -49,8 +49,8 @@ class ReaderMeans:
         )
         for row in rows:
             for measure in measures:
-                cell = running[(*(row[key] for key in keys), measure)]
-                cell[row[factor], row["reader"]].add(row[measure])
+                key = (*(row[name] for name in keys), measure)
+                running[key][row[factor], row["reader"]].add(row[measure])
         self.cells: dict[tuple[str, ...], dict[str, dict[str, float]]] = {}
         for key, cell in running.items():
             for (level, reader), mean in sorted(cell.items()):
