@@ -1,0 +1,10 @@
+"""Fetches the models that the tests use, so that the tests themselves need no network."""
+
+from devices.speech.models import fetch_recogniser, fetch_voice
+from protocols.speech import SpeechSettings
+from tests.support.live import SMALL_SPEECH
+
+if __name__ == "__main__":
+    fetch_recogniser(SpeechSettings())
+    fetch_recogniser(SpeechSettings(**SMALL_SPEECH))
+    fetch_voice()
