@@ -1,6 +1,6 @@
 """Simulated journals, through the path by which every session becomes a file.
 
-python -m benchmarks.finishing clock         times in a four-hour file, against the truth
+python -m benchmarks.finishing clock [MS]    a four-hour file against the truth, by gaze burst
 python -m benchmarks.finishing speed [HZ]    the time to write a two-hour file, and its size
 """
 
@@ -41,9 +41,9 @@ def _study(folder: Path) -> Path:
     return Path(make_study(folder, study=DICTATION_ONLY, tracker=tracker, microphone=microphone))
 
 
-def clock(folder: Path) -> None:
+def clock(folder: Path, burst_ms: int = 20) -> None:
     sitting = LongSitting(_study(folder), 4 * _HOUR_S, 250, reading_s=40, pause_s=20)
-    gaze_s = sitting.add_tracker(jumps_s=_JUMPS_S, gaps_s=(0.1, 2, 60), burst_s=0.1)
+    gaze_s = sitting.add_tracker(jumps_s=_JUMPS_S, gaps_s=(0.1, 2, 60), burst_s=burst_ms / 1000)
     sound = sitting.add_microphone(gaps_s=(0.01, 0.05, 0.2, 1, 2), burst_s=0.05, seed=1)
     session = open_session(finish_journal(sitting.close(), print))
     own_s = session.table("clocks/errors")["error_s"]
@@ -89,10 +89,8 @@ def speed(folder: Path, rate_hz: int = 1000) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        if sys.argv[1:2] == ["clock"]:
-            clock(Path(scratch))
-        else:
-            speed(Path(scratch), *map(int, sys.argv[2:]))
+        measure = clock if sys.argv[1:2] == ["clock"] else speed
+        measure(Path(scratch), *map(int, sys.argv[2:]))
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ class _Child:
 _RETRY_AFTER_S = 1.0
 _STEADY_AFTER_S = 10.0
 _TICK_S = 0.05
+_SILENT = "It has gone silent."
 _DEVICES_LET_GO_WITHIN_S = 3.0
 _FAILURES_BEFORE_GIVING_UP = 3
 
@@ -160,7 +161,7 @@ class Supervisor:
             child.failure = "It gave nothing for too long. Check its cable and its power."
             self._bury(child)
         elif child.opened_s is not None and silent_s > job.noticed_after_s:
-            self._set_trouble(child.role, "It has gone silent.", child.heard_s)
+            self._set_trouble(child.role, _SILENT, child.heard_s)
 
     def _bury(self, child: _Child) -> None:
         role, job = child.role, self._jobs[child.role]
@@ -187,7 +188,8 @@ class Supervisor:
             self.ending, self._failure = True, failure
 
     def _set_trouble(self, role: Role, cause: str, since_s: float) -> None:
-        if cause == self._troubles.get(role, ""):
+        before = self._troubles.get(role, "")
+        if cause == before:
             return
         if cause:
             self._troubles[role] = cause
@@ -198,7 +200,9 @@ class Supervisor:
         else:
             del self._troubles[role]
             emit(self._publisher, TroubleEnded(time_s=now_s(), role=role))
-        self.do_say(f"{role}: {cause or 'working again'}")
+        # One that yields to the others is often kept waiting on a busy computer, at no cost.
+        if not (self._jobs[role].yields and {cause, before} == {_SILENT, ""}):
+            self.do_say(f"{role}: {cause or 'working again'}")
         self._call("viewer", "troubles", dict(self._troubles))
 
     def _wire(self, newcomer: _Child) -> None:
