@@ -17,6 +17,7 @@ from collector.store.recovery import find_journals
 from collector.store.verify import verify
 from collector.store.writer import sealed_file
 from protocols.errors import UserError
+from protocols.load import load_study
 from protocols.session import SessionInfo
 
 
@@ -33,19 +34,28 @@ class Holding:
 
 def holdings(folder: Path, reader: str) -> list[Holding]:
     """A file that cannot be read might be theirs, so it is an error rather than passed over."""
-    for journal in find_journals(folder):
+
+    def is_theirs(path: Path, info: SessionInfo) -> bool:
+        # What was recorded while a study's folder was away lies among other studies' rescues.
+        rescued = path.is_relative_to(journals.rescue_folder())
+        return info.reader.lower() == reader and (
+            not rescued or info.study.name == load_study(folder).name
+        )
+
+    places = (folder, journals.rescue_folder())
+    for journal in (journal for place in places for journal in find_journals(place)):
         with journals.open_journal(journal) as unfinished:
-            if unfinished.info.reader == reader:
+            if is_theirs(journal, unfinished.info):
                 raise UserError(
                     f"{journal}: this session of {reader} is unfinished. "
-                    f"Let it end, or run `readingroom recover {folder}`, and then try again."
+                    f"Let it end, or run `readingroom recover {journal.parent}`, and try again."
                 )
     found = []
-    for path in sessions_in(folder):
+    for path in (path for place in places for path in sessions_in(place)):
         with SessionFile(path).open() as file:
             info = SessionInfo.model_validate_json(hdf5.read_text(file, "info"))
             sounds = [group["audio"] for group in file["readings"].values() if "audio" in group]
-            if info.reader.lower() == reader:
+            if is_theirs(path, info):
                 sound_s = sum(len(sound) / sound.attrs["rate_hz"] for sound in sounds)
                 beside = sorted(path.parent.iterdir())
                 companions = [p for p in beside if p != path and _is_named_for(p, info.id)]

@@ -97,7 +97,11 @@ def session_path(journal: Path) -> Path:
 
 def spare_path(journal: Path) -> Path:
     """Where recording goes on while a journal's own folder is gone."""
-    return user_data_path("readingroom", appauthor=False) / "rescued" / journal.name
+    return rescue_folder() / journal.name
+
+
+def rescue_folder() -> Path:
+    return user_data_path("readingroom", appauthor=False) / "rescued"
 
 
 def is_there(journal: Path) -> bool:

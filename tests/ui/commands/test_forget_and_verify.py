@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from collector import open_session
+from collector.store.journal import rescue_folder
 from collector.store.reviewer import Reviewer
 from protocols.speech import Word
 from tests.support.journals import JournalBuilder
@@ -92,3 +93,15 @@ def test_verify_names_what_changed_and_goes_on(sessions, damage):
     assert sessions[0].name in done.stderr
     assert place in done.stderr
     assert f"{sessions[1]}: whole" in done.stdout
+
+
+def test_a_session_that_was_rescued_from_a_lost_folder_is_forgotten_too(
+    tmp_path, sessions, monkeypatch
+):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path.with_name(f"{tmp_path.name}-data")))
+    if not rescue_folder().is_relative_to(tmp_path.parent):
+        pytest.skip("the user's data folder cannot be moved on this system")
+    rescue_folder().mkdir(parents=True)
+    rescued = sessions[0].rename(rescue_folder() / sessions[0].name)
+    readingroom("forget", tmp_path, "--reader", "r1", "--all", "--yes")
+    assert not rescued.exists()
