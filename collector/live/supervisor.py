@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
+import psutil
+
 from collector.live.jobs import Job
 from collector.live.messages import Dismissal, Failure, Hello, Pulse, Reply, Request
 from collector.live.plan import Plan
@@ -40,9 +42,17 @@ class _Child:
 _RETRY_AFTER_S = 1.0
 _STEADY_AFTER_S = 10.0
 _TICK_S = 0.05
+_STARVED_FACTOR = 5
 _SILENT = "It has gone silent."
 _DEVICES_LET_GO_WITHIN_S = 3.0
 _FAILURES_BEFORE_GIVING_UP = 3
+
+
+def _wants_a_core(child: _Child) -> bool:
+    """Only Linux tells a process that is ready to run from one that is blocked."""
+    with contextlib.suppress(psutil.Error):
+        return psutil.LINUX and psutil.Process(child.link.pid).status() == psutil.STATUS_RUNNING
+    return False
 
 
 class Supervisor:
@@ -157,7 +167,11 @@ class Supervisor:
 
     def _watch(self, child: _Child, silent_s: float) -> None:
         job = self._jobs[child.role]
-        if silent_s > (job.opens_within_s if child.opened_s is None else job.killed_after_s):
+        limit_s = job.opens_within_s if child.opened_s is None else job.killed_after_s
+        # One that only waits for a core would lose its buffers, and its restart would add load.
+        if silent_s > limit_s and (
+            silent_s > _STARVED_FACTOR * limit_s or not _wants_a_core(child)
+        ):
             child.failure = "It gave nothing for too long. Check its cable and its power."
             self._bury(child)
         elif child.opened_s is not None and silent_s > job.noticed_after_s:
