@@ -79,7 +79,8 @@ class ScreenGeometry:
     def px_to_deg(self, points_px: ArrayLike, distance_mm: ArrayLike | None = None) -> Points:
         """Horizontal and vertical angles from the screen's centre."""
         tangents = self._from_centre_mm(points_px) / self._distance_mm(distance_mm)
-        return np.degrees(np.arctan(tangents))
+        points_deg: Points = np.degrees(np.arctan(tangents))
+        return points_deg
 
     def deg_to_px(self, points_deg: ArrayLike) -> Points:
         offset_mm = np.tan(np.radians(np.asarray(points_deg, np.float64))) * self.distance_mm

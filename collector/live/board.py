@@ -55,6 +55,7 @@ class Board:
         self._sound: Sound = np.zeros(0, np.int16)
         self._latest: dict[str, tuple[int, int]] = {}
         """Of each source: its last packet's number, and its count of sound samples."""
+        self._sampled: set[str] = set()
         self._lost: Counter[str] = Counter()
         self._amounts: dict[str, deque[tuple[float, int]]] = defaultdict(deque)
 
@@ -74,7 +75,11 @@ class Board:
             amount = max(captured - captured_before, 0) if captured_before else 0
         else:
             self.hear(ev.parse_event(packet.payload))
-        self._lost[role] += packet.number - number - 1
+        # A late subscriber is sent old events but no old samples, which is no loss.
+        if packet.source in self._sampled or role not in ("tracker", "microphone"):
+            self._lost[role] += packet.number - number - 1
+        if packet.kind in (GAZE_KIND, SOUND_KIND):
+            self._sampled.add(packet.source)
         self._latest[packet.source] = packet.number, max(captured, captured_before)
         amounts = self._amounts[role]
         amounts.append((packet.time_s, amount))

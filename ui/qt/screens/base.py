@@ -8,7 +8,7 @@ from typing import ClassVar
 from pydantic import JsonValue
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QKeyEvent, QScreen
-from PyQt6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from collector.live.sitting import Sitting
 from devices.lsl.config import now_s
@@ -148,6 +148,9 @@ class Screen(QWidget):
     def add_button(self, name: str, made: KeyButton) -> KeyButton:
         """Ahead of Next."""
         self.buttons.insertWidget(self.buttons.indexOf(self.next_button), made)
+        if not self.shows_image:  # in one row, a long label needs more than an equal share
+            for each in (made, self.next_button):
+                each.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
         self.named_areas[name] = made
         return made
 
