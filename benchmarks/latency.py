@@ -1,4 +1,4 @@
-"""How long the reader waits for the first screen, and gaze for the recorder while Whisper works.
+"""The waits of a real sitting: for the first screen, for gaze to reach the recorder, for words.
 
 python -m benchmarks.latency [SECONDS]
 """
@@ -18,7 +18,7 @@ from collector import open_session
 from devices.lsl.config import now_s
 from devices.speech.models import fetch_voice
 from devices.speech.voice import synthesise
-from protocols.events import RecogniserLoaded, ViewShown
+from protocols.events import RecogniserLoaded, ViewShown, WordsHeard
 from protocols.streams import SOUND_RATE_HZ
 from tests.support.live import recording, wait_for
 from tests.support.studies import DICTATION_ONLY, make_study, write_script
@@ -66,7 +66,8 @@ def gaze_delay(folder: Path, seconds: float) -> None:
         busy_s = -sum(speech.cpu_times()[:2])
         time.sleep(seconds)
         busy_s += sum(speech.cpu_times()[:2])
-        load = os.getloadavg()[0]
+        load, heard = os.getloadavg()[0], live.events(WordsHeard)
+        loaded_s = live.events(RecogniserLoaded)[0].time_s
         live.process.terminate()
         live.finish()
     session = open_session(next(study.glob("sessions/*.h5")))
@@ -75,6 +76,14 @@ def gaze_delay(folder: Path, seconds: float) -> None:
         f"gaze to recorder, 1 kHz: median {delay.median_ms:.1f} ms, p99 {delay.p99_ms:.1f} ms, "
         f"worst {delay.max_ms:.0f} ms; Whisper took {busy_s / seconds:.0%} of a core for "
         f"{len(session.readings[0].words)} words; load {load:.1f}"
+    )
+    zero_s = session.readings[0].info.zero_s
+    said = [(zero_s + event.words[-1].end_s, event.time_s) for event in heard if event.words]
+    waits_s = [known_s - said_s for said_s, known_s in said if said_s > loaded_s]
+    median_s, p95_s = np.percentile(waits_s, (50, 95))
+    print(
+        f"last word to transcript, {len(waits_s)} sentences: "
+        f"median {median_s:.2f} s, p95 {p95_s:.2f} s"
     )
 
 
