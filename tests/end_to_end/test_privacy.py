@@ -44,7 +44,7 @@ def start_recording(host, study, *cases):
         text=True,
         umask=0,
     )
-    return Recording(study, process)
+    return Recording(study, process, READER)
 
 
 @contextlib.contextmanager

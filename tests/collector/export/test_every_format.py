@@ -14,10 +14,10 @@ def test_an_export_is_marked_simulated_and_holds_no_folder_or_voice(
 ):
     run(capsys, "export", name, recorded, "--out", tmp_path / "out")
     session = only_session(recorded)
-    assert recorded.parent.name in session.info.model_dump_json()
+    assert str(recorded.parent) in session.info.model_dump_json()
     everything = b"".join(contents(tmp_path / "out").values())
     assert b"simulated" in everything.lower()
-    assert recorded.parent.name.encode() not in everything
+    assert str(recorded.parent).encode() not in everything
     assert session.readings[0].audio[20_000:20_050].tobytes() not in everything
 
 
