@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pydantic import JsonValue
 from PyQt6.QtGui import QImage, QScreen
 from PyQt6.QtWidgets import QFrame, QGridLayout, QVBoxLayout, QWidget
 
@@ -11,15 +10,15 @@ from protocols.showing import Shown, asked_again, shown_in
 from protocols.steps import OVERLAY, RECOMMENDATION, Advice
 from protocols.view import AreaPanel
 from ui.qt import theme
-from ui.qt.form import Form, as_json
+from ui.qt.form import Form
 from ui.qt.picture import Picture, load_picture
-from ui.qt.screens.base import Screen
+from ui.qt.screens.form_screen import FormScreen
 from ui.qt.widgets import KeyButton, text_label
 
 _PICTURE_EM = 7
 
 
-class AdviceScreen(Screen):
+class AdviceScreen(FormScreen):
     step: Advice
     shows_image = fills_height = True
     side_share = upright_share = 0.48
@@ -43,20 +42,9 @@ class AdviceScreen(Screen):
                 grid.setRowStretch(row, 1)
         grid.setRowStretch(0, 1)  # with no panel too
         self.body.addLayout(grid, 1)
-        self.form = Form(asked_again(self.step, plan.study), wide=True)
-        self.form.remind(reading.answers.get(self.step.asks_again))
-        self.form.changed.connect(self.news.clear)
-        self.named_areas |= self.form.named_areas
-        self.body.addWidget(self.form)
-
-    def keyboard_target(self) -> QWidget:
-        return self.form.first or self
-
-    def answer(self) -> JsonValue:
-        return as_json(self.form.answers())
-
-    def objection(self) -> str:
-        return self.form.objection()
+        form = Form(asked_again(self.step, plan.study), wide=True)
+        form.remind(reading.answers.get(self.step.asks_again))
+        self.add_form(form)
 
     def areas_beneath(self, tracked: QScreen) -> list[AreaPanel]:
         panel = self.stage.main.panel()

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from pydantic import JsonValue
-from PyQt6.QtWidgets import QWidget
-
 from protocols.steps import Questionnaire, Questions
-from ui.qt.form import Form, as_json
-from ui.qt.screens.base import Screen
+from ui.qt.form import Form
+from ui.qt.screens.form_screen import FormScreen
 
 
-class QuestionsScreen(Screen):
+class QuestionsScreen(FormScreen):
     step: Questions | Questionnaire
     scrolls = True
 
@@ -19,20 +16,9 @@ class QuestionsScreen(Screen):
 
     def build(self) -> None:
         self.set_title(self.step.title)
-        self.form = Form(self.step.questions, wide=self.upright or not self.shows_image)
-        self.form.restore(self.sitting.flow.earlier_answer)
-        self.form.changed.connect(self.news.clear)
-        self.named_areas |= self.form.named_areas
-        self.body.addWidget(self.form)
-
-    def keyboard_target(self) -> QWidget:
-        return self.form.first or self
-
-    def answer(self) -> JsonValue:
-        return as_json(self.form.answers())
-
-    def objection(self) -> str:
-        return self.form.objection()
+        form = Form(self.step.questions, wide=self.upright or not self.shows_image)
+        form.restore(self.sitting.flow.earlier_answer)
+        self.add_form(form)
 
 
 SCREEN = QuestionsScreen

@@ -1,0 +1,28 @@
+"""What the screens that ask one form of questions have in common."""
+
+from __future__ import annotations
+
+from pydantic import JsonValue
+from PyQt6.QtWidgets import QWidget
+
+from ui.qt.form import Form, as_json
+from ui.qt.screens.base import Screen
+
+
+class FormScreen(Screen):
+    """A subclass calls `add_form` in `build`."""
+
+    def add_form(self, form: Form) -> None:
+        self.form = form
+        form.changed.connect(self.news.clear)
+        self.named_areas |= form.named_areas
+        self.body.addWidget(form)
+
+    def keyboard_target(self) -> QWidget:
+        return self.form.first or self
+
+    def answer(self) -> JsonValue:
+        return as_json(self.form.answers())
+
+    def objection(self) -> str:
+        return self.form.objection()
