@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -12,10 +11,10 @@ from collector.live.monitors import second_monitor
 from collector.live.plan import Plan
 from collector.live.preflight import Monitor
 from collector.live.record import on_stop_signals, require
+from collector.live.scratch import scratch_plan
 from collector.live.study_checks import check_study
 from collector.live.supervisor import Supervisor
-from collector.store.journal import create_journal
-from devices.lsl import config, sealed
+from devices.lsl import config
 from protocols.assignment import trials_for
 from protocols.errors import UserError
 from protocols.load import load_cases, load_rig, load_study
@@ -53,18 +52,7 @@ def rehearse(folder: Path, viewer: str, monitors: Sequence[Monitor]) -> None:
         simulated=("gaze", "voice"),
         reading_serials=(0, _MOST_READINGS),
     )
-    with tempfile.TemporaryDirectory(prefix="readingroom-preview-") as scratch:
-        plan = Plan(
-            folder=folder.resolve(),
-            journal=create_journal(Path(scratch), info),
-            info=info,
-            rig=rig,
-            key=sealed.new_key(),
-            trials=trials,
-            trial_count=len(trials),
-            seen_cases=frozenset(),
-            case_numbers={trial.case.id: trial.position for trial in trials},
-        )
+    with scratch_plan(folder, info, trials) as plan:
         _supervise(plan, viewer)
 
 

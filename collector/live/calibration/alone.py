@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from collector.live.jobs import jobs
-from collector.live.plan import Plan
 from collector.live.preflight import Monitor, tracked_screen
 from collector.live.record import on_stop_signals
+from collector.live.scratch import scratch_plan
 from collector.live.supervisor import Supervisor
-from collector.store.journal import create_journal, open_journal
+from collector.store.journal import open_journal
 from collector.store.story import Story
-from devices.lsl import config, sealed
+from devices.lsl import config
 from protocols.errors import UserError
 from protocols.load import load_rig, load_study
 from protocols.script import Script
@@ -48,19 +47,7 @@ def calibrate_alone(
         software={},
     )
     needed = {role: job for role, job in jobs(rig, viewer).items() if role in _ROLES}
-    with tempfile.TemporaryDirectory() as scratch:
-        plan = Plan(
-            folder=folder.resolve(),
-            journal=create_journal(Path(scratch), info),
-            info=info,
-            rig=rig,
-            key=sealed.new_key(),
-            trials=(),
-            trial_count=0,
-            seen_cases=frozenset(),
-            case_numbers={},
-            script=script,
-        )
+    with scratch_plan(folder, info, script=script) as plan:
         supervisor = Supervisor(plan, needed, say)
         try:
             with on_stop_signals(supervisor.do_end):

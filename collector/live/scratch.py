@@ -1,0 +1,36 @@
+"""The plan of a sitting that keeps nothing, such as a preview or a calibration on its own."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from collector.live.plan import Plan
+from collector.store.journal import create_journal
+from devices.lsl.sealed import new_key
+from protocols.script import Script
+from protocols.session import SessionInfo
+from protocols.worklist import Trial
+
+
+@contextlib.contextmanager
+def scratch_plan(
+    folder: Path, info: SessionInfo, trials: tuple[Trial, ...] = (), script: Script | None = None
+) -> Iterator[Plan]:
+    """Its journal and log are removed on leaving."""
+    assert info.rig
+    with tempfile.TemporaryDirectory(prefix=f"readingroom-{info.id}-") as scratch:
+        yield Plan(
+            folder=folder.resolve(),
+            journal=create_journal(Path(scratch), info),
+            info=info,
+            rig=info.rig,
+            key=new_key(),
+            trials=trials,
+            trial_count=len(trials),
+            seen_cases=frozenset(),
+            case_numbers={trial.case.id: trial.position for trial in trials},
+            script=script,
+        )
