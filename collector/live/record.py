@@ -38,6 +38,7 @@ from protocols.samples import Sound
 from protocols.script import Script
 from protocols.session import SessionInfo
 from protocols.streams import SOUND_RATE_HZ
+from protocols.study import Study
 
 _LIBRARIES = ("readingroom", "pylsl", "h5py", "numpy", "pydicom", "pyqt6", "ctranslate2")
 _SPARE_READINGS = 200  # for redos and interruptions
@@ -55,14 +56,15 @@ def record(
     """Returns the session file, or None if it was stopped before anything was shown."""
     config.configure()
     reader, rig = check_reader_id(reader_id), load_rig(folder)
-    chosen = jobs(rig, viewer, load_study(folder).dictates)
+    study = load_study(folder)
+    chosen = jobs(rig, viewer, study.dictates)
     with contextlib.ExitStack() as held:
         # These import while we check.
         started = {r: Link(job, f"{r}-1") for r, job in chosen.items() if job.needed_to_begin}
         for link in started.values():
             held.callback(link.end)
         unless_begun = held.enter_context(contextlib.ExitStack())
-        plan = _plan(folder, rig, reader, find_monitors, script, say, held, unless_begun)
+        plan = _plan(folder, study, rig, reader, find_monitors, script, say, held, unless_begun)
         supervisor = Supervisor(plan, chosen, say, started)
         failures = []
         with on_stop_signals(supervisor.do_end), screen_kept_awake():
@@ -91,6 +93,7 @@ def _remove_if_empty(log: Path) -> None:
 
 def _plan(
     folder: Path,
+    study: Study,
     rig: Rig,
     reader: str,
     find_monitors: Callable[[], Sequence[Monitor]],
@@ -99,7 +102,6 @@ def _plan(
     held: contextlib.ExitStack,
     unless_begun: contextlib.ExitStack,
 ) -> Plan:
-    study = load_study(folder)
     cases = load_cases(folder, study)
     trials = trials_for(study, cases, reader)
     sessions = folder.absolute() / SESSIONS_FOLDER
