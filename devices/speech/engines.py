@@ -19,6 +19,9 @@ class Heard:
 
     text: str
     confidence: float
+    start_s: float | None = None
+    """Seconds from the start of the phrase, if the engine tells."""
+    end_s: float | None = None
 
 
 class Listener(Protocol):
