@@ -18,6 +18,12 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_state(tmp_path_factory):
+    """Notes on what the tests write stay out of the user's own."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         for system, is_here in (("linux", sys.platform == "linux"), ("posix", os.name == "posix")):

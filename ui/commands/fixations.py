@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
     from collector.gaze.files import event_table, read_gaze
     from collector.gaze.parser import parse
+    from collector.store.outputs import output_file
     from protocols.gaze import ParserSettings
     from protocols.geometry import ScreenGeometry
     from protocols.tables import write_table
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     screen = ScreenGeometry(width_px, height_px, width_mm, height_mm, distance_mm)
     gaze, rate_hz = read_gaze(args.gaze, screen)
     events = parse(gaze, screen, rate_hz, ParserSettings(preset=args.preset))
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    write_table(event_table(events, fixations_only=not args.all_events), args.out)
+    with output_file(args.out, "table") as draft:
+        write_table(event_table(events, fixations_only=not args.all_events), draft)
     count = sum(event.kind == "fixation" for event in events)
     print(f"{count:,} fixations in {len(gaze):,} samples at {rate_hz:.0f} Hz", file=sys.stderr)

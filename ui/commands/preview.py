@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> None:
 
     from collector.images.load import load_image
     from collector.images.render import full_size_panel, render
+    from collector.store.outputs import output_file
 
     if args.out.suffix.lower() != ".png":
         raise UserError(f"{args.out}: a preview is a PNG file. End its name with .png.")
@@ -32,5 +33,6 @@ def run(args: argparse.Namespace) -> None:
     if not 1 <= args.slice <= image.frames:
         raise UserError(f"{args.image}: no slice {args.slice}. Choose from 1 to {image.frames}.")
     pixels = render(image, full_size_panel(image).model_copy(update={"frame": args.slice - 1}))
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    PIL.Image.fromarray(pixels if image.colour else pixels[..., 0]).save(args.out, compress_level=1)
+    picture = PIL.Image.fromarray(pixels if image.colour else pixels[..., 0])
+    with output_file(args.out, "picture") as draft:
+        picture.save(draft, "png", compress_level=1)
