@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,14 @@ from protocols.model import Model
 from protocols.sharing import LslSettings
 from protocols.speech import SpeechSettings
 from protocols.tracker import TrackerSettings
+
+SPARE_TALK_KEY = "Space"
+"""It does the work of a push-to-talk button whose device has failed."""
+
+
+def is_button(key: str) -> bool:
+    """Whether it names a handset's button, such as "speechmike:record", and no keyboard's key."""
+    return bool(re.fullmatch(r"\w+:.*", key))
 
 
 class ScreenSettings(Model):
@@ -47,7 +56,21 @@ class MicrophoneSettings(Model):
     latency_ms: float = Field(default=0, ge=0, le=1000)
     """The constant delay from mouth to computer, taken off every time stamp."""
     push_to_talk_key: str | None = None
-    """A key, such as "F13", that must be held to record. Pedals and handsets send keys."""
+    """What must be held to record: a key such as "F13", or a button such as "speechmike:record".
+    """
+    finish_key: str | None = None
+    """A key or button that finishes a dictation when it is held, as Enter does."""
+
+    @property
+    def buttons(self) -> list[str]:
+        """Those of the two that are read through HID."""
+        return [key for key in (self.push_to_talk_key, self.finish_key) if key and is_button(key)]
+
+    def on_keyboard(self) -> MicrophoneSettings:
+        """The same, for a desk that has no handset."""
+        spares = {"push_to_talk_key": SPARE_TALK_KEY, "finish_key": None}
+        changed = {name: key for name, key in spares.items() if getattr(self, name) in self.buttons}
+        return self.model_copy(update=changed)
 
 
 class OperatorSettings(Model):
