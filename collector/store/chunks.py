@@ -6,6 +6,7 @@ The chunks are ordinary ones, which any HDF5 library reads.
 from __future__ import annotations
 
 import functools
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +21,7 @@ from numpy.typing import NDArray
 FILTERS = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
 _THREADS = min(os.cpu_count() or 1, 8)
 _AHEAD = 16
+_BLOCK_BYTES = 1 << 21
 In = TypeVar("In")
 Out = TypeVar("Out")
 
@@ -43,33 +45,58 @@ def fill(dataset: h5py.Dataset, blocks: Iterable[NDArray[Any]]) -> None:
         dataset.id.write_direct_chunk((start, *rest), chunk)
 
 
-def read(dataset: h5py.Dataset, first: int = 0, stop: int | None = None) -> Iterator[NDArray[Any]]:
-    """The rows of a chunked dataset, from one chunk's number up to another's."""
-    shape, dtype, length = dataset.chunks, dataset.dtype, len(dataset)
-    starts = range(0, length, shape[0])[first:stop]
-    ours = dataset.compression == "gzip" and dataset.shuffle and shape[1:] == dataset.shape[1:]
-    if not ours or dataset.fletcher32:
-        yield from (dataset[start : start + shape[0]] for start in starts)
+def read_rows(
+    dataset: h5py.Dataset, first: int = 0, stop: int | None = None
+) -> Iterator[NDArray[Any]]:
+    """A dataset's rows from one up to another, a block at a time, however it is stored."""
+    stop = len(dataset) if stop is None else min(stop, len(dataset))
+    if not _is_as_we_write(dataset):
+        rows = max(_BLOCK_BYTES // max(dataset.dtype.itemsize * math.prod(dataset.shape[1:]), 1), 1)
+        if dataset.chunks:  # so that none is unpacked twice
+            rows += -rows % dataset.chunks[0]
+        yield from (dataset[at : min(at + rows, stop)] for at in range(first, stop, rows))
         return
+    shape, dtype = dataset.chunks, dataset.dtype
 
-    def unpacked(stored: tuple[int, bytes]) -> NDArray[Any]:
-        start, chunk = stored
-        planes = np.frombuffer(isal_zlib.decompress(chunk), np.uint8).reshape(dtype.itemsize, -1)
-        values = np.empty(planes.shape[::-1], np.uint8)
-        if dtype.itemsize <= 8:  # numpy is slow to copy very short rows
-            for at, plane in enumerate(planes):
-                values[:, at] = plane
-        else:
-            values[:] = planes.T
-        rows: NDArray[Any] = values.view(dtype).reshape(shape)
-        return rows[: length - start]
+    def stored(start: int) -> tuple[int, bytes | NDArray[Any]]:
+        skipped_filters, chunk = dataset.id.read_direct_chunk((start, *(0,) * (len(shape) - 1)))
+        return start, dataset[start : start + shape[0]] if skipped_filters else chunk
 
-    rest = (0,) * (len(shape) - 1)
+    def unpacked(found: tuple[int, bytes | NDArray[Any]]) -> NDArray[Any]:
+        start, chunk = found
+        rows = _unpacked(chunk, dtype).reshape(shape) if isinstance(chunk, bytes) else chunk
+        return rows[max(first - start, 0) : stop - start]
+
+    starts = range(first - first % shape[0], stop, shape[0])
     try:
-        stored = ((start, dataset.id.read_direct_chunk((start, *rest))[1]) for start in starts)
-        yield from _in_parallel(unpacked, stored)
+        yield from _in_parallel(unpacked, map(stored, starts))
     except (isal_zlib.error, ValueError, RuntimeError) as error:  # type: ignore[misc]
         raise OSError("a chunk is damaged") from error
+
+
+def read(dataset: h5py.Dataset, first: int = 0, stop: int | None = None) -> Iterator[NDArray[Any]]:
+    rows = dataset.chunks[0]
+    return read_rows(dataset, first * rows, stop and stop * rows)
+
+
+def _is_as_we_write(dataset: h5py.Dataset) -> bool:
+    """A tool such as h5repack may give a file any chunks, and any filters in any order."""
+    if dataset.chunks is None or dataset.chunks[1:] != dataset.shape[1:]:
+        return False
+    settings = dataset.id.get_create_plist()
+    filters = [settings.get_filter(at)[0] for at in range(settings.get_nfilters())]
+    return filters == [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
+
+
+def _unpacked(chunk: bytes, dtype: np.dtype[Any]) -> NDArray[Any]:
+    planes = np.frombuffer(isal_zlib.decompress(chunk), np.uint8).reshape(dtype.itemsize, -1)
+    values = np.empty(planes.shape[::-1], np.uint8)
+    if dtype.itemsize <= 8:  # numpy is slow to copy very short rows
+        for at, plane in enumerate(planes):
+            values[:, at] = plane
+    else:
+        values[:] = planes.T
+    return values.view(dtype)
 
 
 def joined(parts: Iterable[NDArray[Any]], dtype: np.dtype[Any]) -> NDArray[Any]:

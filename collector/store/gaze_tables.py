@@ -11,7 +11,7 @@ from collector.gaze.eyes import EyeCombiner
 from collector.gaze.parser import parse
 from collector.store.hdf5 import Records, text_column, to_records
 from collector.store.placing import Table, ViewTimeline
-from collector.store.schema import REFLACX_FIXATIONS, REFLACX_GAZE
+from collector.store.schema import REFLACX_FIXATIONS, REFLACX_GAZE, WHERE
 from collector.store.views import TimedView
 from protocols.calibration import Calibration
 from protocols.gaze import EyeEvent, ParserSettings
@@ -100,9 +100,6 @@ def _place(timeline: ViewTimeline, columns: Table, time: str, x: str, y: str) ->
     return timeline.place(columns[time], points_px, columns["distance_mm"])
 
 
-_WHERE = ("x_px", "y_px", "panel", "image", "frame")
-
-
 def _samples(
     gaze: Gaze, timeline: ViewTimeline, zero_s: float, duration_s: float, pupil_baseline: float
 ) -> Records:
@@ -114,7 +111,7 @@ def _samples(
     columns["pupil_area_normalized"] = pupil
     # Single precision holds a position to a thousandth of a pixel; only time needs more.
     columns = {k: v.astype(np.float32) if v.dtype.kind == "f" else v for k, v in columns.items()}
-    return _ordered(columns | {"timestamp_sample": timestamps}, (*REFLACX_GAZE, *_WHERE))
+    return _ordered(columns | {"timestamp_sample": timestamps}, (*REFLACX_GAZE, *WHERE))
 
 
 def _fixations(
@@ -139,7 +136,7 @@ def _fixations(
         "pupil_area_normalized": events["pupil_area"] / pupil_baseline,
         "image_moved_deg": moved_deg,
     }
-    return _ordered(columns, (*REFLACX_FIXATIONS, *_WHERE, "image_moved_deg", "straddles"))
+    return _ordered(columns, (*REFLACX_FIXATIONS, *WHERE, "image_moved_deg", "straddles"))
 
 
 def _saccades(events: Table, timeline: ViewTimeline) -> Records:

@@ -62,7 +62,11 @@ def write_array(group: h5py.Group, name: str, array: NDArray[Any]) -> h5py.Datas
 def read_array(dataset: h5py.Dataset) -> NDArray[Any]:
     if dataset.chunks is None or dataset.ndim != 1:
         return np.asarray(dataset[()])
-    return chunks.joined(chunks.read(dataset), dataset.dtype)
+    return chunks.joined(chunks.read_rows(dataset), dataset.dtype)
+
+
+def is_table(item: object) -> bool:
+    return isinstance(item, h5py.Dataset) and item.dtype.names is not None
 
 
 def write_table(group: h5py.Group, name: str, records: Records) -> None:
@@ -96,7 +100,7 @@ def read_text(group: h5py.Group, name: str) -> str:
     return bytes(group[name][()]).decode()
 
 
-def dataset_paths(file: h5py.File) -> list[str]:
+def dataset_paths(file: h5py.Group) -> list[str]:
     """All but the table of checksums."""
     paths: list[str] = []
     file.visititems(lambda path, x: paths.append(path) if isinstance(x, h5py.Dataset) else None)
@@ -108,8 +112,8 @@ def checksum(dataset: h5py.Dataset) -> str:
     digest = hashlib.sha256(str(dataset.dtype.names).encode())
     for name in sorted(dataset.attrs):
         digest.update(f"{name}={np.asarray(dataset.attrs[name]).tolist()}".encode())
-    if dataset.chunks:
-        for rows in chunks.read(dataset):
+    if dataset.ndim:
+        for rows in chunks.read_rows(dataset):
             digest.update(rows.view(np.uint8).data)
     else:
         digest.update(np.asarray(dataset[()]).tobytes())

@@ -9,13 +9,17 @@ import numpy as np
 
 from collector.store.answer_tables import words_of, words_table
 from collector.store.file import to_frame
+from collector.store.fixation_parts import fixation_parts
 from collector.store.hdf5 import Records, read_array
+from collector.store.named_tables import named_table, table_names
 from collector.store.views import TimedView, timed_views
 from devices.speech.text import as_text
 from protocols.review import Decision, GazeSettings, Note, OtherTexts, Transcript
 from protocols.samples import Sound
 from protocols.session import ReadingInfo
 from protocols.speech import Word
+from protocols.steps import BaseStep
+from protocols.study_rules import STEP_OF_LABEL_TYPE
 from protocols.worklist import Trial
 
 if TYPE_CHECKING:
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
     from collector.store.session import Session
 
 _FROM_GAZE = ("gaze", "fixations", "saccades", "blinks")
+_PARTS = "fixation_parts"
 
 
 class Reading:
@@ -99,15 +104,26 @@ class Reading:
             from collector.store.review_gaze import derived_tables  # slow, and seldom needed
 
             return derived_tables(self, gaze.parser, gaze.offset_px)[table].copy()
+        if table == _PARTS and review.latest(self.id, GazeSettings):
+            return self._parts_of(self.records("fixations"))
         if table == "timestamps_transcription" and (new := review.latest(self.id, Transcript)):
             return words_table(new.words)
         return self.recorded_records(table)
 
     def recorded_records(self, table: str) -> Records:
-        return self.session.file.records(self._path(table))
+        file = self.session.file
+        if table == _PARTS and not file.has(self._path(table)) and self.has(table):
+            return self._parts_of(self.recorded_records("fixations"))  # format 1 did not store it
+        return named_table(file, self._path(""), table, lambda: self.table_names)
 
     def has(self, table: str) -> bool:
-        return self.session.file.has(self._path(table))
+        return self.session.file.has(self._path("fixations" if table == _PARTS else table))
+
+    @property
+    def table_names(self) -> list[str]:
+        """All that `table` gives for this reading."""
+        names = set(table_names(self.session.file, self._path("")))
+        return sorted(names | {_PARTS} if "fixations" in names else names)
 
     def table(self, name: str) -> pd.DataFrame:
         return to_frame(self.records(name))
@@ -115,6 +131,11 @@ class Reading:
     @property
     def fixations(self) -> pd.DataFrame:
         return self.table("fixations")
+
+    @property
+    def fixation_parts(self) -> pd.DataFrame:
+        """Fixations, cut wherever the slice, the image or the place under the eye changed."""
+        return self.table(_PARTS)
 
     @property
     def gaze(self) -> pd.DataFrame:
@@ -172,19 +193,47 @@ class Reading:
             return np.zeros(0, np.int16) if dataset is None else read_array(dataset)
 
     @property
-    def labels(self) -> dict[str, int | bool | str]:
-        """As in REFLACX's metadata: a highest certainty, a boolean, or texts joined by "|"."""
-        ellipses = self.records("anomaly_location_ellipses")
-        values: dict[str, int | bool | str] = {}
+    def unanswered_steps(self) -> list[BaseStep]:
+        """Those of its condition that were never ended, as the reading was cut short."""
+        info = self.recorded_info
+        if info.outcome == "finished":
+            return []
+        steps = (step for step in self.session.study.steps if step.is_for(self.trial.condition))
+        return [step for step in steps if step.name not in info.answers]
+
+    @property
+    def unanswered_labels(self) -> set[str]:
+        """Those that the reader was never asked for, or chose but never came to describe."""
+        study, missed = self.session.study, {step.kind for step in self.unanswered_steps}
+        asking = [step for step in study.steps if step.kind == "labels"]
+        for_others = asking and not any(step.is_for(self.trial.condition) for step in asking)
+        if for_others or "labels" in missed:
+            return {label.name for label in study.labels}
+        chosen = (label for label in study.labels if label.name in self.recorded_info.labels)
+        return {label.name for label in chosen if STEP_OF_LABEL_TYPE.get(label.type) in missed}
+
+    @property
+    def labels(self) -> dict[str, int | bool | str | None]:
+        """As in REFLACX's metadata: a highest certainty, a boolean, or texts joined by "|".
+
+        None stands for no answer.
+        """
+        ellipses, unanswered = self.records("anomaly_location_ellipses"), self.unanswered_labels
+        values: dict[str, int | bool | str | None] = {}
         for label in sorted(self.session.study.labels, key=lambda label: label.name):
             chosen = label.name in self.info.labels
-            if label.type == "ellipse":
+            if label.name in unanswered:
+                values[label.name] = None
+            elif label.type == "ellipse":
                 values[label.name] = int(ellipses["certainty"][ellipses[label.name]].max(initial=0))
             elif label.type == "flag":
                 values[label.name] = chosen
             else:
                 values[label.name] = "|".join(self.info.other_texts) if chosen else ""
         return values
+
+    def _parts_of(self, fixations: Records) -> Records:
+        return fixation_parts(fixations, self.recorded_records("views"), self.session.info.screen)
 
     def _path(self, name: str) -> str:
         return f"readings/{self.id}/{name}"

@@ -6,12 +6,12 @@ import functools
 import math
 from typing import TYPE_CHECKING
 
-from collector.gaze.eyes import EyeCombiner
 from collector.gaze.parser import parse
 from collector.gaze.quality import assess
 from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, gaze_of, gaze_tables
 from collector.store.hdf5 import Records
 from collector.store.story import Story
+from collector.store.tracked_gaze import parse_span
 from collector.store.writer import raw_gaze_between
 from protocols.errors import UserError
 from protocols.gaze import EyeEvent, GazeQuality, ParserSettings
@@ -47,22 +47,18 @@ def derived_quality(reading: Reading, parser: ParserSettings, offset_px: Offset)
 def _parsed(
     reading: Reading, parser: ParserSettings, offset_px: Offset
 ) -> tuple[Gaze, list[EyeEvent]]:
-    gaze, rate_hz = _from_stream(reading) or _from_table(reading)
-    gaze["x_px"] += offset_px[0]
-    gaze["y_px"] += offset_px[1]
-    return gaze, parse(gaze, reading.session.info.screen, rate_hz, parser)
-
-
-def _from_stream(reading: Reading) -> tuple[Gaze, float] | None:
     info, session = reading.recorded_info, reading.session
-    end_s = info.zero_s + info.duration_s
+    end_s, screen = info.zero_s + info.duration_s, session.info.screen
     story = Story(session.events, end_s)
     with session.file.open("streams/gaze") as file:
         raw = raw_gaze_between(file, info.zero_s - LEAD_IN_S, end_s + LEAD_OUT_S)
-    if (tracker := story.tracker) is None or not len(raw):
-        return None
-    combiner = EyeCombiner(tracker.eyes, story.calibration_at(info.zero_s))
-    return combiner.combine(raw, raw["time_s"]), tracker.rate_hz
+    if story.tracker and len(raw):
+        parsed = parse_span(raw, story, info.zero_s, screen, parser, offset_px)
+        return parsed.gaze, parsed.events
+    gaze, rate_hz = _from_table(reading)
+    gaze["x_px"] += offset_px[0]
+    gaze["y_px"] += offset_px[1]
+    return gaze, parse(gaze, screen, rate_hz, parser)
 
 
 def _from_table(reading: Reading) -> tuple[Gaze, float]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from protocols.samples import RAW_GAZE_COLUMNS
 
 FORMAT_NAME = "readingroom session"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+INDEX_ROWS = 8192
+"""`streams/gaze_index` has the time of one sample in this many, however the stream is stored."""
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 SHOWN_FROM_IMAGE = tuple(f"{corner}_shown_from_image" for corner in CORNERS)
@@ -25,6 +27,8 @@ _AT_GAZE = (
 )
 REFLACX_FIXATIONS = ("timestamp_start_fixation", "timestamp_end_fixation", *_AT_GAZE)
 REFLACX_GAZE = ("timestamp_sample", *_AT_GAZE)
+WHERE = ("x_px", "y_px", "panel", "image", "frame")
+"""What our tables of gaze add to REFLACX's columns."""
 REFLACX_WORDS = ("word", "timestamp_start_word", "timestamp_end_word")
 
 _COLUMNS_BY_MEANING: dict[tuple[str, str], tuple[str, ...]] = {

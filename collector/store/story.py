@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -96,7 +97,14 @@ class Story:
 
     @property
     def tracker(self) -> TrackerInfo | None:
-        return next((event.info for event in self.all(ev.TrackerOpened)), None)
+        """As it last described itself."""
+        return self.tracker_at(math.inf)
+
+    def tracker_at(self, time_s: float) -> TrackerInfo | None:
+        """A tracker may reopen on another eye or rate. Samples can precede its first word."""
+        opened = sorted(self.all(ev.TrackerOpened), key=lambda event: event.time_s)
+        given = [event for event in opened if event.time_s <= time_s] or opened[:1]
+        return given[-1].info if given else None
 
     def calibration_at(self, time_s: float) -> Calibration | None:
         chosen = [e.calibration for e in self.all(ev.CalibrationChosen) if e.time_s <= time_s]

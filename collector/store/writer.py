@@ -12,9 +12,10 @@ import numpy as np
 
 from collector.store import chunks, hdf5
 from collector.store.answer_tables import boxes_table, ellipses_table, words_table
+from collector.store.fixation_parts import fixation_parts
 from collector.store.hdf5 import Records
 from collector.store.private import written_whole
-from collector.store.schema import FORMAT_NAME, FORMAT_VERSION
+from collector.store.schema import FORMAT_NAME, FORMAT_VERSION, INDEX_ROWS
 from collector.store.sound_summary import sound_summary
 from collector.store.views import TimedView, views_table
 from devices.speech.text import as_text
@@ -47,6 +48,7 @@ class SessionWriter:
     def __init__(self, file: h5py.File, info: SessionInfo) -> None:
         self.file = file
         self._label_names = [label.name for label in info.study.labels]
+        self._screen = info.screen
         file.attrs["format"] = FORMAT_NAME
         file.attrs["format_version"] = FORMAT_VERSION
         hdf5.write_text(file, "info", info.model_dump_json())
@@ -61,19 +63,17 @@ class SessionWriter:
 
     def add_raw_gaze(self, blocks: Iterable[RawGaze]) -> None:
         """Blocks of `STAMPED_GAZE`, in order of time."""
-        chunk_starts_s: list[float] = []
+        block_starts_s: list[float] = []
 
         def indexed() -> Iterator[RawGaze]:
             written = 0
             for block in blocks:
-                chunk_starts_s.extend(
-                    block["time_s"][-written % hdf5.CHUNK_ROWS :: hdf5.CHUNK_ROWS]
-                )
+                block_starts_s.extend(block["time_s"][-written % INDEX_ROWS :: INDEX_ROWS])
                 written += len(block)
                 yield block
 
         hdf5.write_long_table(self.file, "streams/gaze", STAMPED_GAZE, indexed())
-        self.add_table("streams/gaze_index", hdf5.to_records({"time_s": chunk_starts_s}))
+        self.add_table("streams/gaze_index", hdf5.to_records({"time_s": block_starts_s}))
 
     def add_reading(self, reading: ReadingData) -> None:
         group = self.file["readings"].create_group(reading.info.id)
@@ -87,6 +87,9 @@ class SessionWriter:
             "anomaly_location_ellipses": ellipses_table(reading.ellipses, self._label_names),
             "chest_bounding_box": boxes_table([reading.chest_box] if reading.chest_box else []),
         }
+        if "fixations" in tables:
+            parts = fixation_parts(tables["fixations"], tables["views"], self._screen)
+            tables["fixation_parts"] = parts
         for name, records in tables.items():
             hdf5.write_table(group, name, records)
         if len(reading.sound):
@@ -114,14 +117,14 @@ def new_session(path: Path, info: SessionInfo) -> Iterator[SessionWriter]:
 
 
 def raw_gaze_between(file: h5py.File, start_s: float, end_s: float) -> RawGaze:
-    """Reads only the chunks that it needs."""
+    """Reads only the part of the stream that it needs."""
     if "streams/gaze" not in file:
         return np.zeros(0, STAMPED_GAZE)
-    chunk_starts_s = file["streams/gaze_index"][()]["time_s"]
-    first = max(int(np.searchsorted(chunk_starts_s, start_s)) - 1, 0)
-    stop = int(np.searchsorted(chunk_starts_s, end_s, side="right"))
+    index_s = file["streams/gaze_index"][()]["time_s"]
+    first = INDEX_ROWS * max(int(np.searchsorted(index_s, start_s)) - 1, 0)
+    stop = INDEX_ROWS * int(np.searchsorted(index_s, end_s, side="right"))
     parts = (
         rows[rows["time_s"].searchsorted(start_s) : rows["time_s"].searchsorted(end_s, "right")]
-        for rows in chunks.read(file["streams/gaze"], first, stop)
+        for rows in chunks.read_rows(file["streams/gaze"], first, stop)
     )
     return chunks.joined(parts, STAMPED_GAZE)

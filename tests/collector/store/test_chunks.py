@@ -26,7 +26,6 @@ def test_our_chunks_and_hdf5s_own_are_read_alike_by_both(dtype, sizes, width):
         theirs = file.create_dataset("theirs", data=rows, **layout)
         file.flush()
         assert ours[()].tobytes() == rows.tobytes()
-        assert b"".join(part.tobytes() for part in chunks.read(theirs)) == rows.tobytes()
-        assert (
-            b"".join(part.tobytes() for part in chunks.read(ours, 1, 3)) == rows[50:150].tobytes()
-        )
+        assert b"".join(part.tobytes() for part in chunks.read_rows(theirs)) == rows.tobytes()
+        some = chunks.read_rows(ours, 45, 160)
+        assert b"".join(part.tobytes() for part in some) == rows[45:160].tobytes()

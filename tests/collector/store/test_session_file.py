@@ -120,7 +120,7 @@ def test_the_file_describes_itself_to_h5py_alone(builder):
     if sys.platform != "win32":
         assert path.stat().st_mode & 0o777 == 0o600
     with h5py.File(path) as file:
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 2
         assert json.loads(file["info"][()])["simulated"] == ["gaze", "reader", "voice"]
         names = []
         file.visit(names.append)
@@ -150,7 +150,7 @@ def test_a_short_newer_or_foreign_file_gets_a_clear_error(builder, tmp_path):
     (tmp_path / "text.h5").write_text("no session")
     h5py.File(tmp_path / "other.h5", "w").close()
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] += 1
     for bad, cause in [
         (tmp_path / "short.h5", "cut short"),
         (tmp_path / "text.h5", "not a session file"),
