@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import csv
 import gzip
+import io
+import logging
 import re
 import unicodedata
 import zlib
@@ -24,7 +26,11 @@ MAX_LINE_CHARACTERS = 1_000_000
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 """With a decimal point or comma."""
 COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "utf-32le", "utf-32be", "cp1252")
+_UNKNOWN_TEXT = "this is not text in UTF-8, UTF-16 or Windows-1252."
 _SAVE_AGAIN = 'Save it as "CSV UTF-8", or as .xlsx.'
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of what we refuse by name
 
 
 def column_key(header: str) -> str:
@@ -40,6 +46,8 @@ class Sheet:
     """None for a workbook."""
     rows: Iterator[tuple[int, list[str]]]
     """Those below the header, each with the number that a spreadsheet shows beside it."""
+    text: TextIO | None = None
+    """What `rows` are read from, for a quicker parser to take over. None for a workbook."""
 
 
 @contextmanager
@@ -49,19 +57,26 @@ def open_sheet(path: Path, required: Sequence[str]) -> Iterator[Sheet]:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         yield _workbook_sheet(path, required)
         return
+    with _open_text(path) as text:
+        yield _text_sheet(path, text, required)
+
+
+def _open_text(path: Path) -> TextIO:
+    """A table's text, in any of the encodings that Excel saves."""
+    from bs4 import UnicodeDammit  # most commands read no table
+
     try:
-        with open_text(path) as text:
-            yield _text_sheet(path, text, required)
-    except UnicodeDecodeError:
-        raise UserError(f"{path}: this is not UTF-8 text. {_SAVE_AGAIN}") from None
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            # It takes a byte-order mark, else the first of these that fits. Detectors that go by
+            # statistics take short Western European tables for other languages'.
+            read = UnicodeDammit(file.read(), user_encodings=["utf-8", "cp1252"])
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise UserError(f"{path}: cannot be unpacked ({error}). Copy it again.") from None
-
-
-def open_text(path: Path) -> TextIO:
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
-    return path.open(encoding="utf-8-sig", newline="")
+    text = read.unicode_markup or ""
+    if text and (read.contains_replacement_characters or read.original_encoding not in _ENCODINGS):
+        raise UserError(f"{path}: {_UNKNOWN_TEXT} {_SAVE_AGAIN}")
+    # StringIO would take four bytes for each character of a long recording.
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
 
 
 def _text_sheet(path: Path, text: TextIO, required: Sequence[str]) -> Sheet:
@@ -74,7 +89,7 @@ def _text_sheet(path: Path, text: TextIO, required: Sequence[str]) -> Sheet:
     text.seek(0)
     rows = _records(path, _lines(path, text), separator)
     number, header = next(islice(rows, found[separator], None), (0, []))
-    return Sheet([cell.strip() for cell in header], number, separator, rows)
+    return Sheet([cell.strip() for cell in header], number, separator, rows, text)
 
 
 def _clipped(lines: Iterable[str]) -> Iterator[str]:
@@ -89,7 +104,7 @@ def _clipped(lines: Iterable[str]) -> Iterator[str]:
 def _lines(path: Path, text: TextIO) -> Iterator[str]:
     while line := text.readline(MAX_LINE_CHARACTERS):
         if "\0" in line:
-            raise UserError(f"{path}: holds NUL characters, so it is not UTF-8 text. {_SAVE_AGAIN}")
+            raise UserError(f"{path}: it holds NUL characters, so {_UNKNOWN_TEXT} {_SAVE_AGAIN}")
         if len(line) == MAX_LINE_CHARACTERS:
             raise UserError(
                 f"{path}: a line is longer than {MAX_LINE_CHARACTERS:,} characters. "

@@ -16,7 +16,7 @@ import numpy as np
 from protocols.errors import UserError
 from protocols.geometry import Floats
 from protocols.mistakes import MAX_LISTED, quoted, raise_all
-from protocols.sheets import COULD_BE_THOUSANDS, NUMBER, Sheet, column_key, open_sheet, open_text
+from protocols.sheets import COULD_BE_THOUSANDS, NUMBER, Sheet, column_key, open_sheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,7 +71,7 @@ def read_numbers(
         columns = _columns(path, sheet)
         names = [name for name in (*required, *optional) if column_key(name) in columns]
         wanted = {name: columns[column_key(name)] for name in names}
-        if sheet.separator and (numbers := _numbers_at_once(path, sheet, wanted)):
+        if numbers := _numbers_at_once(sheet, wanted):
             return numbers
     with open_sheet(path, required) as sheet:
         return _numbers_cell_by_cell(path, sheet, wanted)
@@ -128,26 +128,28 @@ def _data_rows(path: Path, sheet: Sheet, limit: int) -> Iterator[tuple[int, list
     raise_all(mistakes)
 
 
-def _numbers_at_once(path: Path, sheet: Sheet, wanted: dict[str, int]) -> dict[str, Floats] | None:
+def _numbers_at_once(sheet: Sheet, wanted: dict[str, int]) -> dict[str, Floats] | None:
     """pandas' parser, for a regular file. None leaves anything else to be read cell by cell."""
+    if sheet.text is None:
+        return None
     import pandas as pd
 
     first = [cell for _, cells in islice(sheet.rows, 1000) for cell in cells]
     comma = any(map(_has_decimal_comma, first))
+    sheet.text.seek(0)
     try:
-        with open_text(path) as text:
-            frame = pd.read_csv(
-                text,
-                sep=sheet.separator,
-                header=None,
-                skiprows=sheet.header_row,
-                nrows=MAX_NUMBER_ROWS + 1,
-                decimal="," if comma else ".",
-                skipinitialspace=True,
-                na_values=list(MISSING),
-                keep_default_na=False,
-                low_memory=False,
-            )
+        frame = pd.read_csv(
+            sheet.text,
+            sep=sheet.separator,
+            header=None,
+            skiprows=sheet.header_row,
+            nrows=MAX_NUMBER_ROWS + 1,
+            decimal="," if comma else ".",
+            skipinitialspace=True,
+            na_values=list(MISSING),
+            keep_default_na=False,
+            low_memory=False,
+        )
     except ValueError:
         return None
     regular = frame.shape[1] == len(sheet.header) and sheet.header[-1]

@@ -49,6 +49,23 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, numbers):
     assert [row.number for row in rows] == numbers
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8", "utf-8-sig"])
+def test_short_western_tables_come_out_right_in_each_of_excels_encodings(tmp_path, encoding):
+    words = "é à É Ü ñ ß € ½ … – Müller José São Åsa Øre garçon œdème l’apex 5µm 37° “x” Þór città"
+    for word in words.split():
+        for separator in ",;\t":
+            path = saved(tmp_path, f"id{separator}image\r\n1{separator}{word}".encode(encoding))
+            assert read_table(path, ("id",)).rows == [(2, {"id": "1", "image": word})]
+    path = saved(tmp_path, "t\tµ\r\n1\t2,5\r\n".encode(encoding))
+    assert read_numbers(path, ("t", "µ")) == {"t": [1], "µ": [2.5]}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_lone_accent_at_the_end_of_a_long_table_is_right(tmp_path, encoding):
+    path = saved(tmp_path, ("id\n" + ("a" * 999 + "\n") * 5000 + "é").encode(encoding))
+    assert read_table(path, ("id",)).rows[-1].cells == {"id": "é"}
+
+
 def test_a_packed_table_is_read(tmp_path):
     path = saved(tmp_path, gzip.compress(b"id\n00123\n"), "table.csv.gz")
     assert read_table(path, ("id",)).rows == [(2, {"id": "00123"})]
@@ -84,9 +101,9 @@ def test_a_workbook_that_would_be_misread_is_refused(tmp_path, change, words):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("id,image\n1,é".encode("cp1252"), "not UTF-8"),
-        ("id,image\n1,a".encode("utf-16"), "not UTF-8"),
-        ("id,image\n1,a".encode("utf-16-le"), "not UTF-8"),
+        ("id,image\n1,胸部、正面".encode("shift_jis"), "not text in UTF-8, UTF-16 or"),
+        ("id,image\n1,a".encode("utf-16")[:-1], "not text in UTF-8, UTF-16 or"),
+        ("id,image\n1,a".encode("utf-16-le"), "NUL characters"),
         ("", "is empty"),
         ("id;picture\n1;a", 'no column "image" in "id, picture"'),
         ("id,image,ID\n1,a,2", 'row 1: 2 columns are called "id"'),

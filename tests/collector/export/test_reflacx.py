@@ -142,9 +142,9 @@ def test_an_export_that_a_spreadsheet_has_saved_can_be_added_to(study, export, t
         table = pd.read_csv(path := tmp_path / "out/main_data" / name, dtype=str)
         table.to_csv(path, sep=";", index=False, encoding="utf-8-sig")
     assert export(added) == whole
-    path.write_bytes(b"id\n\xe9\n")
+    path.write_bytes(b"id\n\x81\n")
     export(added, status=1)
-    assert f"{path}: this is not UTF-8 text" in export.printed.err
+    assert f"{path}: this is not text in UTF-8" in export.printed.err
 
 
 def test_a_further_image_gets_a_file_whatever_its_column_is_called(export, tmp_path):
