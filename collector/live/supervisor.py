@@ -228,17 +228,18 @@ class Supervisor:
             self._join(newcomer.role, "supervisor", self._publisher.source, self._publisher.address)
 
     def _join(self, listener: Role, speaker: Role, source: str, address: str | None) -> None:
-        def rewind(wanted: Reply) -> None:
-            if wanted.error is None:
-                self._call(speaker, "rewind", wanted.value)
+        def ask(subscribed: Reply) -> None:
+            def rewind(wanted: Reply) -> None:
+                if wanted.error is None:
+                    self._call(speaker, "rewind", wanted.value, subscribed.value)
 
-        def ask(_: Reply) -> None:
-            self._call(listener, "first_wanted", source, then=rewind)
+            if subscribed.error is None:
+                self._call(listener, "first_wanted", source, then=rewind)
 
         self._call(listener, "subscribe", source, address, then=ask)
 
-    def do_rewind(self, first: int | None) -> None:
-        self._publisher.rewind(first)
+    def do_rewind(self, first: int | None, listener: str) -> None:
+        self._publisher.rewind(first, listener)
 
     def _call(
         self, target: Role, name: str, *arguments: Any, then: Callable[[Reply], None] | None = None

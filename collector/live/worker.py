@@ -130,7 +130,9 @@ class Worker:
         self._send(Request(request_id, target, name, arguments))
         return future
 
-    def do_subscribe(self, source: str, address: str) -> Future[None]:
+    def do_subscribe(self, source: str, address: str) -> Future[str]:
+        """Answers with the name for which the source is to rewind."""
+
         def deliver(packet: Packet) -> None:
             self._inbox.put((packet, now_s()))
 
@@ -148,8 +150,8 @@ class Worker:
         """The number from which a source is to send its backlog. None is for its events alone."""
         return None
 
-    def do_rewind(self, first: int | None) -> None:
-        self.publisher.rewind(first)
+    def do_rewind(self, first: int | None, listener: str) -> None:
+        self.publisher.rewind(first, listener)
 
     def do_stop(self) -> dict[str, int]:
         """Returns the count of packets sent, for the recorder to wait for."""

@@ -8,6 +8,7 @@ starts late, or is restarted, miss nothing.
 from __future__ import annotations
 
 import contextlib
+import secrets
 import struct
 import threading
 import time
@@ -64,10 +65,10 @@ class Publisher:
                 self._backlog.popleft()
             self._outlet.push_sample([sealed], self._latest_s, pushthrough=last)
 
-    def rewind(self, first: int | None) -> None:
+    def rewind(self, first: int | None, listener: str) -> None:
         """Send the backlog again from a number on, or else only its events.
 
-        A new subscriber starts here. The others must sit through it before they get anything new.
+        The subscriber that is named starts here. The others must sit through it.
         """
         with self._lock:
             again = [
@@ -75,7 +76,7 @@ class Publisher:
                 for number, time_s, kind, sealed in self._backlog
                 if (kind not in _SAMPLE_KINDS if first is None else number >= first)
             ]
-            self._outlet.push_sample([self._seal(-1, _REWIND, b"")])
+            self._outlet.push_sample([self._seal(-1, _REWIND, listener.encode())])
             for count, (time_s, sealed) in enumerate(again, 1):
                 self._outlet.push_sample([sealed], time_s, pushthrough=count == len(again))
 
@@ -87,7 +88,8 @@ class Publisher:
 class Subscriber:
     """Hands over a publisher's packets, once and in order, on a thread of its own.
 
-    Nothing is handed over until the publisher's next `rewind`.
+    Nothing is handed over until the publisher rewinds for its `name`. A rewind for another may
+    leave out packets that this one wants, and it could not go back for them.
     """
 
     def __init__(
@@ -97,9 +99,10 @@ class Subscriber:
 
         Those that are gathering when their publisher dies are lost.
         """
+        self.name = secrets.token_hex(8)
         self._rest_s = rest_s
-        self.connected: Future[None] = Future()
-        """Done once the publisher can be asked to rewind, or has gone."""
+        self.connected: Future[str] = Future()
+        """Gives `name` once the publisher can be asked to rewind, or has gone."""
         self._box = SecretBox(key)
         self._deliver = deliver
         self._closing = threading.Event()
@@ -117,7 +120,7 @@ class Subscriber:
             try:
                 self._connect(inlet)
             finally:
-                self.connected.set_result(None)
+                self.connected.set_result(self.name)
             self._pull(inlet)
 
     def _connect(self, inlet: pylsl.StreamInlet) -> None:
@@ -137,7 +140,7 @@ class Subscriber:
             if packet is None:
                 continue
             if packet.kind == _REWIND:
-                rewound = True
+                rewound = rewound or packet.payload == self.name.encode()
             elif rewound and packet.number > latest:
                 latest, latest_s = packet.number, packet.time_s
                 self._deliver(packet)
