@@ -66,6 +66,21 @@ class ReadingStarted(BaseEvent):
     """This reader has already seen this case, in a redo, a repeat or an interrupted reading."""
 
 
+class ReadingResumed(BaseEvent):
+    """An earlier session's reading goes on. Its gaze steps were over when that session ended."""
+
+    kind: Literal["reading_resumed"] = "reading_resumed"
+    reading_id: str
+    session: str
+    """The id of the session that holds the reading."""
+    file_name: str
+    started: ReadingStarted
+    """On that session's clock."""
+    step: str
+    answers: dict[str, JsonValue]
+    """Those given so far, by the step's name."""
+
+
 class ReadingEnded(BaseEvent):
     kind: Literal["reading_ended"] = "reading_ended"
     reading_id: str
@@ -143,7 +158,7 @@ class ProcessStarted(BaseEvent):
 
 
 class TroubleBegan(BaseEvent):
-    """A process died, hung or went silent. `time_s` is when that was noticed."""
+    """A process failed, or the screen was out of sight. `time_s` is when that was noticed."""
 
     kind: Literal["trouble_began"] = "trouble_began"
     role: Role
@@ -164,6 +179,7 @@ Event = Annotated[
     | OutsideStreamOpened
     | ViewerOpened
     | ReadingStarted
+    | ReadingResumed
     | ReadingEnded
     | StepStarted
     | StepEnded

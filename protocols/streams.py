@@ -20,6 +20,7 @@ Role = Literal[
     "viewer",
     "gateway",
     "operator",
+    "screen",  # no process: the viewer tells of its troubles
 ]
 
 GAZE_KIND = "gaze"

@@ -8,27 +8,21 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from collector.gaze import pupil
 from collector.gaze.quality import assess
 from collector.store.alignment import AlignedSound, SoundAlignment
 from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, ParsedGaze, gaze_tables, parse_raw
 from collector.store.sound_clock import SoundClock, with_times, word_times_s
-from collector.store.step_tables import step_tables
+from collector.store.step_tables import answered_in_info, chest_box_of, ellipses_of, step_tables
 from collector.store.story import ReadingStory, Story
 from collector.store.writer import ReadingData
 from protocols.errors import UserError
 from protocols.gaze import GazeQuality
-from protocols.geometry import Rect
 from protocols.samples import GAZE, Eye, RawGaze, Sound
-from protocols.session import Ellipse, ReadingInfo, SessionInfo
+from protocols.session import ReadingInfo, SessionInfo
 from protocols.speech import Word
 from protocols.streams import SOUND_RATE_HZ
-
-_TEXTS = TypeAdapter(tuple[str, ...])
-_ELLIPSES = TypeAdapter(tuple[Ellipse, ...])
-_BOX: TypeAdapter[Rect | None] = TypeAdapter(Rect | None)
 
 
 class GazeSpans:
@@ -98,9 +92,7 @@ class Assembler:
                 eyes=parsed.eyes,
                 pupil_baseline=None if math.isnan(baseline) else baseline,
                 quality=self._gaze.quality(parsed, zero_s, end_s),
-                labels=_TEXTS.validate_python(story.answer_to("labels") or ()),
-                other_texts=_TEXTS.validate_python(story.answer_to("other_text") or ()),
-                answers=story.answers,
+                **answered_in_info(story),
                 sound_missing_s=_sound_missing_s(story, sound or None),
                 words_missing=raw_words is None,
             ),
@@ -108,8 +100,8 @@ class Assembler:
             views,
             words,
             raw_words or (),
-            _ELLIPSES.validate_python(story.answer_to("ellipses") or ()),
-            _BOX.validate_python(story.answer_to("chest_box")),
+            ellipses_of(story),
+            chest_box_of(story),
             sound.sound if sound else np.zeros(0, np.int16),
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,8 +13,11 @@ from pydantic import JsonValue, TypeAdapter
 from collector.store.hdf5 import Records, to_records
 from collector.store.story import ReadingStory, Story
 from protocols.answers import Answer, Mark
+from protocols.errors import UserError
 from protocols.events import ReadingEnded, StepEnded
+from protocols.geometry import Rect
 from protocols.lesions import parse_lesions
+from protocols.session import Ellipse
 from protocols.showing import cell, shown_in
 from protocols.steps import Advice, BaseStep, Drawing, Flash, Marks, Outlines, Questions, Reports
 from protocols.study import Study
@@ -22,6 +26,9 @@ Row = tuple[Any, ...]
 
 _ANSWERS = TypeAdapter(tuple[Answer, ...])
 _MARKS = TypeAdapter(tuple[Mark, ...])
+_TEXTS = TypeAdapter(tuple[str, ...])
+_ELLIPSES = TypeAdapter(tuple[Ellipse, ...])
+_BOX: TypeAdapter[Rect | None] = TypeAdapter(Rect | None)
 _ANSWER = {"step": str, "item": str, "about": str, "text": str, "number": float}
 _POINT = {"image": str, "frame": int, "x_position": float, "y_position": float}
 _RATED = {"rating": int, "timestamp": float}
@@ -47,6 +54,23 @@ def step_tables(story: ReadingStory, study: Study, reader: str) -> dict[str, Rec
         "shown": _table(_SHOWN, _shown(story, steps, study, reader)),
         "flashes": _table(_FLASH, _flashes(story, steps)),
     }
+
+
+def answered_in_info(story: ReadingStory) -> dict[str, Any]:
+    """The fields of a `ReadingInfo` that come from answers."""
+    return {
+        "labels": _TEXTS.validate_python(story.answer_to("labels") or ()),
+        "other_texts": _TEXTS.validate_python(story.answer_to("other_text") or ()),
+        "answers": story.answers,
+    }
+
+
+def ellipses_of(story: ReadingStory) -> tuple[Ellipse, ...]:
+    return _ELLIPSES.validate_python(story.answer_to("ellipses") or ())
+
+
+def chest_box_of(story: ReadingStory) -> Rect | None:
+    return _BOX.validate_python(story.answer_to("chest_box"))
 
 
 def questionnaires_table(story: Story) -> Records:
@@ -106,7 +130,13 @@ def _points(story: ReadingStory, steps: Sequence[BaseStep], kind: type[Drawing])
 def _lesions(story: ReadingStory, steps: Sequence[BaseStep]) -> Iterator[Row]:
     for step in steps:
         if isinstance(step, Drawing) and (truth := cell(story.started.trial, step.truth_column)):
-            for number, lesion in enumerate(parse_lesions(truth), 1):
+            # A cell that an earlier version let through must not stop a recovery.
+            try:
+                lesions = parse_lesions(truth)
+            except UserError as error:
+                logging.getLogger(__name__).warning("%s has no true lesions. %s", story.id, error)
+                continue
+            for number, lesion in enumerate(lesions, 1):
                 yield step.name, number, *lesion
 
 

@@ -57,6 +57,8 @@ class Screen(QWidget):
         self.upright = upright
         self.named_areas: dict[str, QWidget] = {}
         """Parts of the screen that gaze is to be attributed to."""
+        self.must_be_seen: QWidget | None = None
+        """What says that sound is kept. While another window covers it, the session pauses."""
         self._shown_at_s = time.monotonic()
         self.column = QVBoxLayout()
         self._scroller: Scroller | None = None
