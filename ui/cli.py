@@ -16,6 +16,7 @@ import sys
 from collections.abc import Sequence
 
 from protocols.errors import UserError, describe_os_error
+from protocols.safe_path import children_kept_from_current_folder
 from ui import commands, terminal
 
 ORDER_OF_WORK = (
@@ -59,7 +60,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if argv is None:
             argv = terminal.with_wildcards_filled_in(sys.argv[1:])
     try:
-        return _run(argv)
+        with children_kept_from_current_folder():
+            return _run(argv)
     except UserError as error:
         print(error, file=sys.stderr)
     except OSError as error:

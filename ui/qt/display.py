@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protocols.errors import UserError
+from protocols.safe_path import python_running
 
 if TYPE_CHECKING:
     from collector.live.preflight import Monitor
@@ -58,7 +59,7 @@ def find_monitors() -> list[Monitor]:
         "QT_SCALE_FACTOR": "",
         "QT_SCREEN_SCALE_FACTORS": "",
     }
-    command = [sys.executable, "-m", __name__]
+    command = python_running(__name__)
     environment = os.environ | unscaled | {"QT_FORCE_STDERR_LOGGING": "1"}
     asked = subprocess.run(
         command, env=environment, capture_output=True, encoding="utf-8", errors="replace"

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import os
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from protocols.errors import describe_os_error
+from protocols.safe_path import python_running
 
 _POLL_S = 0.1
 
@@ -70,7 +70,7 @@ class Command(QObject):
 
 def _launch(arguments: Sequence[str], output: int) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-m", "ui", *arguments],
+        [*python_running("ui"), *arguments],
         stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,
