@@ -36,7 +36,12 @@ class SessionInfo(Model):
     voice_removed: bool = False
     """`forget` has taken the sound out."""
     reading_serials: tuple[int, int] = (0, 0)
-    """The range that the six digits of its readings' ids are taken from."""
+    """The range that the digits that end its readings' ids are taken from."""
+
+    @property
+    def scripted(self) -> bool:
+        """A script stood in for the reader, so its readings are no person's."""
+        return "reader" in self.simulated
 
 
 class Ellipse(Model):

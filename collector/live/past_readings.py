@@ -7,10 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
-
-from collector import open_session
-from collector.store.find import SESSIONS_FOLDER, sessions_in
+from collector.store.catalog import Catalog, study_sessions
+from collector.store.reading import Reading
 from protocols.errors import UserError
 from protocols.session import SessionInfo
 from protocols.study import Study
@@ -33,33 +31,31 @@ class PastReading(NamedTuple):
     """Neither interrupted nor redone. Its gaze may still have been discarded."""
     discard_reason: str
     simulated: bool
+    scripted: bool
+    reading: Reading
 
 
 def past_readings(
-    folder: Path, on_unreadable: Callable[[UserError], None] | None = None
+    folder: Path,
+    on_unreadable: Callable[[UserError], None] | None = None,
+    scripted: bool | None = None,
 ) -> list[PastReading]:
-    """Without `on_unreadable`, a session that cannot be read is an error."""
-    past: list[PastReading] = []
-    paths = sessions_in(folder / SESSIONS_FOLDER)
-    for path in tqdm(paths, "Reading sessions", leave=False, disable=None, delay=1):
-        try:
-            past += _readings_in(path, reviewed=True)
-        except UserError as error:
-            if on_unreadable is None:
-                raise
-            try:  # only its review may be at fault
-                past += _readings_in(path, reviewed=False)
-            except UserError:
-                on_unreadable(error)
-    return past
+    """Without `on_unreadable`, a session that cannot be read is an error.
+
+    `scripted` chooses scripted readers' or people's. Unset, they are those that results hold.
+    """
+    catalog = study_sessions(folder, keep_scripted=scripted is not None)
+    for unreadable in catalog.unreadable:
+        if on_unreadable is None:
+            raise unreadable.error
+        if unreadable.unreviewed is None:
+            on_unreadable(unreadable.error)
+    return [past for past in readings_in(catalog) if scripted in (None, past.scripted)]
 
 
-def time_of_day(info: SessionInfo, time_s: float) -> datetime:
-    return info.started_at + timedelta(seconds=time_s - info.started_s)
-
-
-def _readings_in(path: Path, reviewed: bool) -> list[PastReading]:
-    session = open_session(path, reviewed=reviewed)
+def readings_in(catalog: Catalog) -> list[PastReading]:
+    """With those whose review cannot be read, as their cases have been read all the same."""
+    unreviewed = (each.unreviewed for each in catalog.unreadable if each.unreviewed)
     return [
         PastReading(
             reading.id,
@@ -72,6 +68,13 @@ def _readings_in(path: Path, reviewed: bool) -> list[PastReading]:
             reading.info.outcome == "finished",
             reading.discard_reason,
             bool(session.simulated),
+            session.scripted,
+            reading,
         )
+        for session in (*catalog.sessions, *unreviewed)
         for reading in session.readings
     ]
+
+
+def time_of_day(info: SessionInfo, time_s: float) -> datetime:
+    return info.started_at + timedelta(seconds=time_s - info.started_s)

@@ -21,16 +21,18 @@ class TrialStatus(NamedTuple):
     reading: PastReading | None
     due: date | None
     """When a washout ends, if it has begun."""
+    others: tuple[PastReading, ...] = ()
+    """Further finished readings of the same trial, as another room may have recorded."""
 
 
 def reader_progress(
     study: Study, cases: Sequence[Case], past: Sequence[PastReading], today: date
 ) -> dict[str, list[TrialStatus]]:
     """For each reader who is listed or has a session, their whole list in order."""
-    finished: dict[str, dict[str, PastReading]] = defaultdict(dict)
+    finished: dict[str, dict[str, list[PastReading]]] = defaultdict(dict)
     for reading in sorted(past, key=lambda reading: reading.read_at):
         if reading.finished:
-            finished[reading.reader][reading.trial.key] = reading
+            finished[reading.reader].setdefault(reading.trial.key, []).append(reading)
     readers = [*map(check_reader_id, study.assignment.readers), *sorted({r.reader for r in past})]
     return {
         reader: _statuses(study, trials_for(study, cases, reader), finished[reader], today)
@@ -50,15 +52,16 @@ def wanted_cases(
 
 
 def _statuses(
-    study: Study, trials: list[Trial], finished: dict[str, PastReading], today: date
+    study: Study, trials: list[Trial], finished: dict[str, list[PastReading]], today: date
 ) -> list[TrialStatus]:
-    done: dict[str, datetime] = {key: reading.read_at for key, reading in finished.items()}
+    done: dict[str, datetime] = {key: readings[-1].read_at for key, readings in finished.items()}
     due_today = {trial.key for trial in remaining(study, trials, done, today)}
     statuses = []
     for trial in trials:
-        if reading := finished.get(trial.key):
+        if readings := finished.get(trial.key):
+            reading, *others = sorted(readings, key=lambda each: bool(each.discard_reason))
             state = "discarded" if reading.discard_reason else "read"
-            statuses.append(TrialStatus(trial, state, reading, None))
+            statuses.append(TrialStatus(trial, state, reading, None, tuple(others)))
         elif trial.key in due_today:
             statuses.append(TrialStatus(trial, "due", None, None))
         else:

@@ -22,6 +22,7 @@ from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from collector.store.bundle import HEAD, Arrival, Bundle
+from collector.store.find import JOURNAL_SUFFIX
 from collector.store.private import make_private_file, make_private_folder, move_into_place
 from collector.store.shared_areas import sharing_areas
 from protocols.errors import UserError
@@ -30,7 +31,6 @@ from protocols.samples import RawGaze
 from protocols.session import SessionInfo
 from protocols.streams import GAZE_KIND, OUTSIDE_KIND, SOUND_KIND, Packet, unpack_gaze
 
-SUFFIX = ".journal"
 DATABASE = "packets.sqlite"
 _SCHEMA = """
 CREATE TABLE session (info BLOB NOT NULL, crc INTEGER NOT NULL);
@@ -71,7 +71,7 @@ def is_in_use(journal: Path) -> bool:
 
 
 def path_for(folder: Path, info: SessionInfo) -> Path:
-    return folder / f"{info.id}{SUFFIX}"
+    return folder / f"{info.id}{JOURNAL_SUFFIX}"
 
 
 def create_journal(folder: Path, info: SessionInfo) -> Path:

@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from collector.store import journal as journals
 from collector.store import keeper
+from collector.store.find import list_folder
 from collector.store.private import (
     make_private_file,
     make_private_folder,
@@ -33,8 +34,7 @@ _TRY_AGAIN = "Nothing is lost. Check the disk, then run `readingroom recover` on
 
 
 def find_journals(folder: Path) -> list[Path]:
-    found = (path for path in folder.rglob(f"*{journals.SUFFIX}") if path.is_dir())
-    return sorted(path for path in found if not path.parent.name.startswith("."))
+    return list_folder(folder).journals
 
 
 def start_lock(sessions: Path) -> FileLock:

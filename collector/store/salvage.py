@@ -11,7 +11,6 @@ import io
 import json
 import mmap
 import re
-import shutil
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +21,6 @@ import numpy as np
 
 from collector.store import hdf5
 from collector.store.private import make_private_file
-from collector.store.review import review_path
 from collector.store.session import Session
 from collector.store.writer import SessionWriter
 from protocols.session import ReadingInfo, SessionInfo
@@ -73,10 +71,7 @@ def salvage(path: Path, folder: Path, image_root: Path | None = None) -> Session
                     _copy_reading(source[reference], target["readings"])
     except _DAMAGE:
         return None
-    if (review := review_path(path, info.id)).exists():
-        shutil.copy(review, folder)
-    session = Session(copy, image_root or path.parent / info.image_root)
-    session.study_folder = path.resolve().parent.parent
+    session = Session(copy, image_root, place=path)
     return session if session.readings else None
 
 

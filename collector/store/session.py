@@ -10,13 +10,17 @@ from typing import TYPE_CHECKING
 
 from collector.store import hdf5
 from collector.store.file import SessionFile, to_frame
+from collector.store.find import sessions_folder_of
+from collector.store.identity import Identity, read_info, recording_tag
+from collector.store.named_tables import named_table
 from collector.store.reading import Reading
-from collector.store.review import Review, review_path
+from collector.store.review import Review
+from collector.store.review_files import ReviewFiles, own_review_path
 from collector.store.writer import raw_gaze_between
 from protocols.calibration import Calibration
 from protocols.errors import UserError
 from protocols.events import Calibrated, Event, parse_event
-from protocols.session import ReadingInfo, SessionInfo
+from protocols.session import ReadingInfo
 from protocols.study import Study
 
 if TYPE_CHECKING:
@@ -26,21 +30,74 @@ if TYPE_CHECKING:
 class Session:
     """One sitting of one reader. It keeps no file open, so there is nothing to close."""
 
-    def __init__(self, path: Path, image_root: Path | None = None, reviewed: bool = True) -> None:
-        self.path = path
+    def __init__(
+        self,
+        path: Path,
+        image_root: Path | None = None,
+        reviewed: bool = True,
+        identity: Identity | None = None,
+        place: Path | None = None,
+    ) -> None:
+        """`identity` is that of the same session as a catalog opened it, among others.
+
+        `place` is for a scratch copy: the file whose study, images and reviews are its own.
+        """
+        self.path, self.place = path, place or path
         self.file = SessionFile(path)
         with self.file.open("its description") as file:
-            self.info = SessionInfo.model_validate_json(hdf5.read_text(file, "info"))
+            self.recorded_info = read_info(self.file)
             infos = [
                 ReadingInfo.model_validate_json(hdf5.read_text(group, "info"))
                 for group in file["readings"].values()
             ]
-        self.study_folder = path.resolve().parent.parent
-        """Where its study's files are, unless it was moved."""
-        self.review = Review(review_path(path, self.info.id) if reviewed else None)
-        self.image_root = image_root or path.parent / self.info.image_root
-        self.readings = [Reading(self, info) for info in sorted(infos, key=lambda i: i.number)]
+            self.tag = recording_tag(self.file, self.recorded_info)
+            """Its copies have the same, and no other session has."""
+        self._infos = {info.id: info for info in sorted(infos, key=lambda info: info.number)}
+        self._image_root = image_root
+        if identity is None:
+            identity = Identity(self.recorded_info.id, tuple((id_, id_) for id_ in self._infos))
+            if reviewed:
+                paths = tuple(ReviewFiles.near(self.place).of(self))
+                identity = Identity(*identity[:2], paths, own_review_path(self))
+        self.take(identity)
+
+    def take(self, identity: Identity) -> None:
+        """Go by these ids, and apply these reviews."""
+        self._renamed = {stored: now for stored, now in identity.reading_ids if stored != now}
+        own, others = identity.own_review_path, identity.review_paths
+        others = tuple(path for path in others if own and path.resolve() != own.resolve())
+        self.review = Review(own, others, self._renamed)
+        self.identity = identity
+        self.info = self.recorded_info.model_copy(update={"id": identity.id})
+        self.readings = [
+            Reading(self, self._infos[stored].model_copy(update={"id": now}))
+            for stored, now in identity.reading_ids
+            if stored in self._infos
+        ]
         self._by_id = {reading.id: reading for reading in self.readings}
+        self._stored_ids = {now: stored for stored, now in identity.reading_ids}
+
+    def group_of(self, reading_id: str) -> str:
+        """Where in the file a reading lies."""
+        return f"readings/{self._stored_ids.get(reading_id, reading_id)}"
+
+    @functools.cached_property
+    def study_folder(self) -> Path:
+        """Where its study's files are, unless it was moved."""
+        return (sessions_folder_of(self.place) or self.place.resolve().parent).parent.resolve()
+
+    @functools.cached_property
+    def image_root(self) -> Path:
+        """A file that was put in a subfolder of its study's sessions finds its images too."""
+        if self._image_root:
+            return self._image_root
+        roots = [self.place.parent / self.info.image_root]
+        top = sessions_folder_of(self.place)
+        if top is None or top == self.place.absolute().parent:
+            return roots[0]
+        roots.append(top / self.info.image_root)
+        images = [image.path for info in self._infos.values() for image in info.images[:1]]
+        return next((r for r in roots if any((r / path).exists() for path in images)), roots[-1])
 
     def __repr__(self) -> str:
         return f"<Session {self.info.id} with {len(self.readings)} readings>"
@@ -66,6 +123,10 @@ class Session:
         """Which of "gaze", "voice" and "reader" were not real."""
         return self.info.simulated
 
+    @property
+    def scripted(self) -> bool:
+        return self.info.scripted
+
     @functools.cached_property
     def images_deidentified(self) -> bool:
         """As its study's file says today, or else as it said when the session was recorded."""
@@ -82,7 +143,13 @@ class Session:
         if not self.file.has("events"):
             return []
         with self.file.open("events") as file:
-            return [parse_event(line) for line in file["events"][()].tobytes().splitlines()]
+            events = [parse_event(line) for line in file["events"][()].tobytes().splitlines()]
+        return [
+            event.model_copy(update={"reading_id": now})
+            if (now := self._renamed.get(getattr(event, "reading_id", None) or ""))
+            else event
+            for event in events
+        ]
 
     @property
     def calibrations(self) -> list[Calibration]:
@@ -91,7 +158,7 @@ class Session:
 
     def table(self, path: str) -> pd.DataFrame:
         """A table of the whole session, such as "gaps" or "pupil_baselines"."""
-        return to_frame(self.file.records(path))
+        return to_frame(named_table(self.file, "", path))
 
     def raw_gaze(self, start_s: float = -math.inf, end_s: float = math.inf) -> pd.DataFrame:
         """Both eyes as the tracker gave them, between two times of the session's clock."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections import Counter
 from datetime import date
 from pathlib import Path
@@ -23,37 +24,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cases", action="store_true", help="list every case of every reader")
 
 
-def run(args: argparse.Namespace) -> None:
-    from collector.live.past_readings import past_readings
+def run(args: argparse.Namespace) -> int:
+    from collector.live.past_readings import readings_in
     from collector.live.progress import reader_progress, wanted_cases
-    from collector.store.find import SESSIONS_FOLDER
-    from collector.store.recovery import find_journals
+    from collector.store.catalog import study_sessions
     from protocols.load import load_cases, load_study
     from protocols.mistakes import counted
 
     study = load_study(args.folder)
     cases = load_cases(args.folder, study)
-    past = past_readings(args.folder)
+    catalog = study_sessions(args.folder)
+    past = readings_in(catalog)
     progress = reader_progress(study, cases, past, date.today())
     print(f"{study.name}: {counted(len(cases), 'case')}, {counted(len(progress), 'reader')}\n")
     if progress:
         _print_table([SUMMARY_HEADER, *(summary_row(*item) for item in progress.items())])
     details = [
-        detail_row(reader, status)
+        detail_row(reader, each)
         for reader, statuses in progress.items()
         for status in statuses
-        if args.cases or status.state == "discarded"
+        for each in _one_for_each_reading(status)
+        if args.cases or each.state == "discarded"
     ]
     if details:
         _print_table([DETAIL_HEADER, *details])
     wanted = [case.id for case in wanted_cases(study, cases, progress)]
     named = ", ".join(wanted[:MAX_NAMED] + ["..."] * (len(wanted) > MAX_NAMED))
     print(f"Still wanted: {counted(len(wanted), 'case')}" + (f" ({named})" if wanted else ""))
-    if journals := find_journals(args.folder / SESSIONS_FOLDER):
+    if any(reading.scripted for reading in past):
+        print("These readings are scripted. They stop counting once a person has read a case.")
+    if catalog.journals:
         print(
-            f"Not counted: {counted(len(journals), 'session')} running or cut short. "
+            f"Not counted: {counted(len(catalog.journals), 'session')} running or cut short. "
             f"If none is running: readingroom recover {as_typed(args.folder)}"
         )
+    for message in catalog.messages:
+        print(message, file=sys.stderr)
+    return int(bool(catalog.unreadable))
+
+
+def _one_for_each_reading(status: TrialStatus) -> list[TrialStatus]:
+    others = (
+        status._replace(state="discarded" if other.discard_reason else "read", reading=other)
+        for other in status.others
+    )
+    return [status, *others]
 
 
 def summary_row(reader: str, statuses: list[TrialStatus]) -> list[str]:
@@ -70,10 +85,11 @@ def summary_row(reader: str, statuses: list[TrialStatus]) -> list[str]:
 
 
 def detail_row(reader: str, status: TrialStatus) -> list[str]:
-    trial, state, reading, due = status
+    trial, state, reading, due, others = status
     notes = ["practice" * trial.practice, "repeat" * bool(trial.repeat_of), trial.condition]
     if reading:
         notes += ["simulated" * reading.simulated, reading.discard_reason]
+        notes += [f"one of {len(others) + 1} readings"] * bool(others)
     day = reading.read_at.astimezone().date() if reading else due or ""
     note = ", ".join(filter(None, notes))
     return [reader, str(trial.position), trial.case.id, state, str(day), note]

@@ -7,24 +7,17 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from tqdm import tqdm
 
 from collector.analysis.qa.measures import Meter, rows_of
 from collector.analysis.qa.verdict import Verdict, judge_reading, judge_session
+from collector.store.catalog import Problem, open_sessions
 from collector.store.salvage import salvage
 from collector.store.session import Session
 from protocols.errors import UserError
 from protocols.mistakes import counted
 from protocols.view import ImageRecord
-
-
-class Problem(NamedTuple):
-    """`text` names no folder, so that with the file's name it can go in a page."""
-
-    path: Path
-    text: str
 
 
 @dataclass(frozen=True)
@@ -41,6 +34,8 @@ class Report:
     """What belongs to no one reading, and fails nothing."""
     unusable_images: dict[Path, str] = field(default_factory=dict)
     """Each is "missing" or "changed"."""
+    lacks_sessions: bool = False
+    """One was cut short, and waits to be recovered. It has a notice."""
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -52,35 +47,42 @@ class Report:
 
     @property
     def failed(self) -> bool:
-        return bool(self.damaged) or any(verdict.needs_review for verdict in self.verdicts)
+        is_incomplete = bool(self.damaged) or self.lacks_sessions
+        return is_incomplete or any(verdict.needs_review for verdict in self.verdicts)
 
 
 @contextlib.contextmanager
 def examined(paths: Sequence[Path], image_root: Path | None = None) -> Iterator[Report]:
-    """What is rescued from a damaged file can be read only until this ends."""
-    report, seen = Report(), set()
+    """Of sessions or studies. What is rescued from a damaged file is there until this ends."""
+    catalog = open_sessions(paths, image_root)
+    report = Report(notices=list(catalog.notices), lacks_sessions=bool(catalog.cut_short))
     images = _ImageChecker(report)
+    damaged = [(each.path, each.error) for each in catalog.unreadable]
+    bar = tqdm(catalog.sessions, "Checking", unit="session", disable=None, leave=False, delay=1)
+    for session in bar:
+        try:
+            judged = Judged(session, judge_session(session))
+            lost = sum(int(row["missing"]) for row in rows_of(session, "streams/packets"))
+        except UserError as error:
+            damaged.append((session.path, error))
+            continue
+        report.sessions.append(judged)
+        if lost:
+            text = f"{counted(lost, 'packet')} of its streams never reached the recorder."
+            report.notices.append(Problem(session.path, text))
+        images.check(session, session.path)
+    seen = {judged.session.recorded_info.id for judged in report.sessions}
     with contextlib.ExitStack() as cleanup:
-        for path in tqdm(paths, "Checking", unit="session", disable=None, leave=False, delay=1):
-            try:
-                session = Session(path, image_root)
-                judged = Judged(session, judge_session(session))
-                lost = sum(int(row["missing"]) for row in rows_of(session, "streams/packets"))
-            except UserError as error:
-                scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-                rescued = _rescued(path, scratch, image_root)
-                report.damaged.append(_damage(path, error, rescued))
-                if rescued is None:
-                    continue
-                judged, lost = rescued, 0
-            if judged.session.info.id in seen:  # a copy of a file counts once
-                continue
-            seen.add(judged.session.info.id)
-            report.sessions.append(judged)
-            if lost:
-                text = f"{counted(lost, 'packet')} of its streams never reached the recorder."
-                report.notices.append(Problem(path, text))
-            images.check(judged.session, path)
+        for path, cause in damaged:
+            scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            rescued = _rescued(path, scratch, image_root)
+            if rescued and rescued.session.info.id in seen:  # another copy is shown
+                rescued = None
+            report.damaged.append(_damage(path, cause, rescued))
+            if rescued:
+                seen.add(rescued.session.info.id)
+                report.sessions.append(rescued)
+                images.check(rescued.session, path)
         yield report
 
 
@@ -99,7 +101,8 @@ def _rescued(path: Path, scratch: Path, image_root: Path | None) -> Judged | Non
 def _damage(path: Path, error: UserError, rescued: Judged | None) -> Problem:
     text = str(error).removeprefix(f"{path}: ")
     if path.parent.name:  # the error may be about the review file beside it
-        text = text.replace(str(path.parent / "_")[:-1], "")
+        for folder in (path.parent.absolute(), path.parent):
+            text = text.replace(str(folder / "_")[:-1], "")
     if rescued:
         count = counted(len(rescued.verdicts), "reading")
         text += f" Shown from what is left: {count}, without calibration, drift and clocks."

@@ -100,7 +100,7 @@ def test_a_line_torn_at_any_byte_is_harmless(session):
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [(b'{"number":1', b"\0\0", "line 2.*damaged"), (b'"note"', b'"stars"', "line 1.*Update")],
+    [(b'{"number":1', b"\0\0", "line 1.*damaged"), (b'"note"', b'"stars"', "line 1.*Update")],
 )
 def test_a_review_that_cannot_be_trusted_is_not_passed_over(session, old, new, message):
     ANA.note(session.readings[0], "one")

@@ -102,21 +102,14 @@ def find_readers(folder: Path) -> Iterator[Readers]:
 
 def find_sessions(folder: Path) -> Iterator[list[tuple[Path, list[str]]]]:
     """The newest first. One that cannot be opened is listed with the reason."""
-    from tqdm import tqdm
+    from collector.store.catalog import study_sessions
 
-    from collector import open_session
-    from collector.store.find import SESSIONS_FOLDER, sessions_in
-
-    found = []
-    for path in tqdm(sessions_in(folder / SESSIONS_FOLDER), "Reading sessions", delay=1):
-        try:
-            session = open_session(path)
-            discarded = sum(bool(reading.discard_reason) for reading in session.readings)
-        except UserError as error:
-            found.append((path, ["", "", "", "", str(error)]))
-            continue
+    catalog = study_sessions(folder, keep_scripted=True)
+    found = [(each.path, ["", "", "", "", str(each.error)]) for each in catalog.unreadable]
+    for session in catalog.sessions:
+        discarded = sum(bool(reading.discard_reason) for reading in session.readings)
         started = f"{session.info.started_at.astimezone():%Y-%m-%d %H:%M}"
         note = f"simulated {', '.join(session.simulated)}" if session.simulated else ""
         counts = map(str, (len(session.readings), discarded))
-        found.append((path, [started, session.reader, *counts, note]))
+        found.append((session.path, [started, session.reader, *counts, note]))
     yield sorted(found, key=lambda item: item[1], reverse=True)

@@ -1,0 +1,44 @@
+"""What makes two files the same session, and what a session is called among others."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from collector.store import hdf5
+from collector.store.file import SessionFile
+from protocols.session import SessionInfo
+
+TAG_LENGTH = 8
+
+
+class Identity(NamedTuple):
+    """With it, another process opens a session exactly as this one has it."""
+
+    id: str
+    reading_ids: tuple[tuple[str, str], ...]
+    """For each reading that counts, its id in the file and the id that it goes by."""
+    review_paths: tuple[Path, ...] = ()
+    """Every review file that applies."""
+    own_review_path: Path | None = None
+    """Where changes go. None if it was opened without its review."""
+
+
+def recording_tag(file: SessionFile, info: SessionInfo) -> str:
+    """The same for every copy of a session, whatever its name, and different for any other.
+
+    A recording is known by the moment that it began, so that a shorter file of it, or one without
+    its voice, is a copy too. An import is dated when it is made, so it is known by its data.
+    """
+    content: object = info.started_at.timestamp(), info.started_s
+    if info.rig is None:
+        digests = dict(file.records(hdf5.CHECKSUMS).tolist()) if file.has(hdf5.CHECKSUMS) else {}
+        reading_paths = sorted(path for path in digests if path.endswith(b"/info"))
+        content = digests.get(b"streams/gaze") or reading_paths
+    return hashlib.sha256(repr((info.id, content)).encode()).hexdigest()[:TAG_LENGTH]
+
+
+def read_info(file: SessionFile) -> SessionInfo:
+    with file.open("its description") as opened:
+        return SessionInfo.model_validate_json(hdf5.read_text(opened, "info"))
