@@ -96,7 +96,7 @@ class CaseList(Table):
     def judge(self, sessions: Sequence[Session]) -> None:
         """These before any that still wait."""
         self._waiting = list(dict.fromkeys([*sessions, *self._waiting]))
-        self._judging.start(flags_of, [(s.path, s.image_root) for s in self._waiting])
+        self._judging.start(flags_of, [(s.path, s.image_root, s.identity) for s in self._waiting])
 
     def stop(self) -> None:
         self._judging.cancel()
