@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from collector.analysis import PathLike, as_paths
+from collector.analysis.attention.fixations import Plane
 from collector.analysis.attention.heatmaps import equal_spans, heatmap
 from collector.analysis.attention.shapes import ellipse_cover
 from collector.analysis.engine.viewing import Viewing
@@ -23,17 +24,20 @@ _GREY_OF_COLOURS = np.array([0.299, 0.587, 0.114], np.float32) / 255
 
 
 class GazeDataset:
-    """One item for each reading that has gaze on its main image, and for each slice of a series.
+    """One item for each image of a reading that has gaze on it, and each such slice of a series.
 
     Practice and discarded readings are left out, and with `split`, so are the cases that the
-    worklist's column of that name puts elsewhere. Every array is stretched to `size_px` a side:
+    worklist's column of that name puts elsewhere. `images` keeps only those of some names, such
+    as ["image"] for the main one. Every array is stretched to `size_px` a side:
 
     - `image` (1, size, size): 0 to 1, as the viewer first shows it
     - `heatmap` (1, size, size) and `temporal` (time_slices, size, size): each sums to 1, or is
       all 0 for a time with no gaze
     - `ellipses` (1, size, size): the share of each pixel in the reader's ellipses
     - `labels`: 1 or 0 for each of `label_names`
-    - `reading`, `reader`, `case`, `frame` and `simulated`
+    - `reading`, `reader`, `case`, `condition`, `image_name`, `frame` and `simulated`
+
+    Labels and ellipses that the reader never came to give are NaN.
     """
 
     def __init__(
@@ -43,12 +47,16 @@ class GazeDataset:
         time_slices: int = 4,
         split: str | None = None,
         image_root: PathLike | None = None,
+        images: Iterable[str] | None = None,
     ) -> None:
         if not 1 <= size_px <= 8192:
             raise UserError(f"size_px is {size_px}. Give 1 to 8192.")
         self._options = Options.of({"time_slices": time_slices, "image_root": image_root})
         self._shape = size_px, size_px
-        self._items: list[tuple[Session, str, int]] = []
+        self._items: list[tuple[Session, str, Plane]] = []
+        self._images = (
+            None if images is None else {images} if isinstance(images, str) else {*images}
+        )
         files = find_sessions(as_paths(paths))
         opened = (Session(path.resolve(), self._options.image_root) for path in files)
         sessions = {session.info.id: session for session in opened}.values()
@@ -65,9 +73,9 @@ class GazeDataset:
             ):
                 viewing = Viewing(reading, self._options)
                 self._items += [
-                    (session, reading.id, plane.frame)
+                    (session, reading.id, plane)
                     for plane in viewing.planes
-                    if plane.image == viewing.plane().image
+                    if (self._images is None or plane.image in self._images)
                     and len(viewing.fixations(plane).on_image())
                 ]
 
@@ -75,30 +83,38 @@ class GazeDataset:
         return len(self._items)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        session, reading_id, frame = self._items[index]
+        session, reading_id, plane = self._items[index]
         viewing = Viewing(session[reading_id], self._options)
-        plane = viewing.plane(frame=frame)
         fixations = viewing.fixations(plane)
         try:
-            pixels = as_first_shown(viewing.image(plane.image), frame, plane.rect_px, self._shape)
+            pixels = as_first_shown(
+                viewing.image(plane.image), plane.frame, plane.rect_px, self._shape
+            )
         except Undefined:
             raise UserError(
-                f"{viewing.reading.image_path()}: this image is missing or has changed. "
+                f"{viewing.reading.image_path(plane.image)}: this image is missing or has changed. "
                 "If the images have moved, give image_root."
             ) from None
         temporal = np.zeros((self._options.time_slices, *self._shape), np.float32)
         for at, span in enumerate(equal_spans(viewing.info.duration_s, len(temporal))):
             with contextlib.suppress(Undefined):
                 temporal[at] = heatmap(fixations.between(*span), plane.rect_px, self._shape)
+        ellipses = ellipse_cover(viewing.boxes(plane), plane, self._shape)
+        labels = np.array([name in viewing.present_labels for name in self.label_names], np.float32)
+        labels[np.isin(self.label_names, [*viewing.reading.unanswered_labels])] = np.nan
+        if any(step.kind == "ellipses" for step in viewing.reading.unanswered_steps):
+            ellipses[:] = np.nan
         return {
             "image": (pixels @ _GREY_OF_COLOURS).clip(0, 1)[None],
             "heatmap": heatmap(fixations, plane.rect_px, self._shape)[None],
             "temporal": temporal,
-            "ellipses": ellipse_cover(viewing.boxes(plane), plane, self._shape)[None],
-            "labels": np.array([n in viewing.present_labels for n in self.label_names], np.float32),
+            "ellipses": ellipses[None],
+            "labels": labels,
             "reading": reading_id,
             "reader": session.reader,
             "case": viewing.reading.trial.case.id,
-            "frame": frame,
+            "condition": viewing.reading.trial.condition,
+            "image_name": plane.image,
+            "frame": plane.frame,
             "simulated": bool(session.simulated),
         }

@@ -51,6 +51,10 @@ class Options:
             raise UserError(f"There is no option {quoted(name)}. {suggest(name, known)}")
         return cls(**{n: _checked(n, v, known[n]) for n, v in given.items() if v is not None})
 
+    @property
+    def groups_are_conditions(self) -> bool:
+        return self.group_by == "condition" and not self.groups
+
     def per_reading(self) -> dict[str, Any]:
         fields = dataclasses.fields(self)
         return {f.name: getattr(self, f.name) for f in fields if not f.metadata.get("late")}

@@ -137,25 +137,48 @@ def trend(x: ArrayLike, y: ArrayLike, within: ArrayLike | None = None) -> Trend:
 class Contrast(NamedTuple):
     test: str
     n: int
+    """Readers, each counted once."""
     difference: float
+    """The second's mean minus the first's."""
     p_value: float
+
+    @property
+    def direction(self) -> str:
+        return "second minus first"
 
 
 def contrast(a: Mapping[str, float], b: Mapping[str, float]) -> Contrast:
-    """`b` less `a`, from each reader's mean: paired where readers met both, or else by Welch."""
-    from scipy.stats import ttest_ind_from_stats
+    """The second, `b`, minus the first, `a`, from the mean of each reader who met either.
 
-    if both := sorted(a.keys() & b.keys()):
-        if len(both) < 2:
-            raise Undefined("a test needs two or more readers")
+    It is the t-test for partially overlapping samples (Derrick et al. 2017), which is the paired
+    test where all met both, and Welch's where none did.
+    """
+    from scipy.special import stdtr
+
+    if min(len(a), len(b)) < 2:
+        raise Undefined("a test needs two or more readers")
+    both, readers = sorted(a.keys() & b.keys()), len(a.keys() | b.keys())
+    if len(both) == readers:
         change = Mean([b[reader] - a[reader] for reader in both])
-        return Contrast("paired t", len(both), change.mean(), change.p_value())
+        return Contrast("paired t", readers, change.mean(), change.p_value())
     first, second = Mean(list(a.values())), Mean(list(b.values()))
-    if not first.sd() + second.sd():
+    apart = first.se() ** 2 + second.se() ** 2
+    shared = _correlation([a[r] for r in both], [b[r] for r in both]) * first.sd() * second.sd()
+    se = math.sqrt(max(apart - 2 * shared * len(both) / (len(a) * len(b)), 0))
+    if se <= _NO_SPREAD * max(1, abs(first.mean()), abs(second.mean())):
         raise Undefined("the values do not vary")
-    sides = [value for m in (first, second) for value in (m.mean(), m.sd(), m.count)]
-    p_value = float(ttest_ind_from_stats(*sides, equal_var=False).pvalue)
-    return Contrast("Welch's t", len(a) + len(b), second.mean() - first.mean(), p_value)
+    welch = apart**2 / sum(side.se() ** 4 / (side.count - 1) for side in (first, second))
+    freedom = len(both) - 1 + (welch - len(both) + 1) * (readers - len(both)) / (len(a) + len(b))
+    difference = second.mean() - first.mean()
+    p_value = float(2 * stdtr(freedom, -abs(difference) / se))
+    return Contrast("partly paired t" if both else "Welch's t", readers, difference, p_value)
+
+
+def _correlation(x: Sequence[float], y: Sequence[float]) -> float:
+    """Pearson's, or 0 where there is too little to tell one from."""
+    if len(x) < 2 or any(Mean(v).sd() <= _NO_SPREAD * max(map(abs, v)) for v in (x, y)):
+        return 0.0
+    return float(np.corrcoef(x, y)[0, 1])
 
 
 def kruskal_p_value(groups: Sequence[Sequence[float]]) -> float:

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from collector.analysis.attention.shapes import box_iou, ellipse_overlap
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Row, Sheet, measured, parts
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.summaries import described, first_of_each_reader
@@ -27,7 +28,8 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
         if viewing.is_possible(ellipse) and ellipse.rect_px.width * ellipse.rect_px.height:
             for label in ellipse.labels:
                 shapes[label][f"{ellipse.image} {ellipse.frame}"].append(ellipse.rect_px)
-    labels = {label.name: label.name in viewing.present_labels for label in viewing.study.labels}
+    answered = {label.name for label in viewing.study.labels} - viewing.reading.unanswered_labels
+    labels = {name: name in viewing.present_labels for name in sorted(answered)}
     if labels or viewing.chest_box:
         sheet.add("_reading", {"labels": labels, "shapes": shapes, "box": viewing.chest_box})
 
@@ -54,9 +56,10 @@ def _summarise(cohort: Cohort) -> None:
         for readings in map(first_of_each_reader, cohort.groups("_reading")):
             if len(readings) < 2:
                 continue
-            for label in readings[0]["labels"]:
+            for label in {label for row in readings for label in row["labels"]}:
                 said = [row["labels"][label] for row in readings if label in row["labels"]]
-                votes[label][len(said), sum(said)] += 1
+                if len(said) > 1:
+                    votes[label][len(said), sum(said)] += 1
             for label, pairs in _overlaps(readings):
                 if pairs:
                     ious[label].add(iou := Mean(pairs).mean())
@@ -76,7 +79,7 @@ def _summarise(cohort: Cohort) -> None:
     ]
     overlaps = [{"label": label} | described(mean) for label, mean in sorted(ious.items())]
     if not kappas and not overlaps:
-        cohort.note("Agreement needs a case that two or more readers have read.")
+        cohort.note("Agreement needs a case that two or more readers have read in one condition.")
         return
     cohort.write("kappa", kappas)
     cohort.write("iou", overlaps)
@@ -85,4 +88,4 @@ def _summarise(cohort: Cohort) -> None:
         bar_chart(right, overlaps, "label", title="IoU ± SE")
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise, labels_only=True)
+ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise), labels_only=True)

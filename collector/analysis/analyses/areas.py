@@ -15,7 +15,7 @@ MEASURES = ("gaze_s", "fixations", "mean_fixation_s", "blinks_per_min", "ratio_t
 
 
 def area_rows(viewing: Viewing) -> Iterator[Row]:
-    tables = (viewing.records(name) for name in ("fixations", "blinks", "views"))
+    tables = (viewing.records(name) for name in ("fixation_parts", "blinks", "views"))
     fixations, losses, views = tables
     if not len(fixations):
         return

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Sheet, measured, ratio
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.viewing import Viewing
@@ -14,7 +15,7 @@ _SEXES = {"f": "female", "female": "female", "m": "male", "male": "male"}
 
 
 def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
-    columns = viewing.reading.trial.case.columns
+    columns, unanswered = viewing.reading.trial.case.columns, viewing.reading.unanswered_labels
     sheet.add(
         "_reading",
         {
@@ -22,7 +23,9 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
             "subject": columns.get("subject_id", ""),
             "sex": _SEXES.get((columns.get("sex") or columns.get("gender", "")).casefold(), ""),
             "split": columns.get("split", "").casefold(),
-            "offered": [label.name for label in viewing.study.labels],
+            "offered": [
+                label.name for label in viewing.study.labels if label.name not in unanswered
+            ],
             "chosen": sorted(set(viewing.info.labels).union(*(e.labels for e in viewing.ellipses))),
         },
     )
@@ -40,7 +43,7 @@ def _summarise(cohort: Cohort) -> None:
             count.update(readings=1, gaze=row["gaze"], labelled=bool(row["offered"]))
             count.update(normal=bool(row["offered"]) and not row["chosen"])
             offered.update(row["offered"])
-            chosen.update(row["chosen"])
+            chosen.update(set(row["chosen"]) & set(row["offered"]))
     for sex in _subjects_sexes(cohort):
         count.update({"subjects": 1, "sexed": bool(sex), sex: 1})
 
@@ -82,4 +85,6 @@ def _subjects_sexes(cohort: Cohort) -> Iterator[str]:
             yield row["sex"]
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise, labels_only=True)
+ANALYSIS = Analysis(
+    _of_reading, summarise=in_each_condition(_summarise, also_all=True), labels_only=True
+)

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collector.analysis.analyses.fatigue import gains
+from collector.analysis.analyses.fatigue import lung_coverage
 from collector.analysis.analyses.findings import findings_of, gaze_on
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition_unless_compared
 from collector.analysis.engine.contract import Analysis, Sheet, measured, ratio
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.summaries import (
@@ -60,7 +61,7 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
             saccade_speed_deg_per_s=partial(_mean, speeds, "saccade"),
             saccade_peak_deg_per_s=partial(_mean, saccades["peak_speed_deg_per_s"], "saccade"),
             travel_deg=lambda: _mean(saccades["amplitude_deg"], "saccade") * len(saccades),
-            lung_coverage=lambda: gains(viewing)[1].sum(),
+            lung_coverage=partial(lung_coverage, viewing),
             first_hit_s=partial(_mean, hits_s[:1], "finding that was fixated"),
             dwell_on_finding_s=partial(_mean, [gaze["dwell_s"] for gaze in gazes], "finding"),
             share_found=partial(_mean, [finding.found for finding in truth], "true lesion"),
@@ -81,7 +82,7 @@ def _summarise(cohort: Cohort) -> None:
     )
     summary = [row for row in means.summary() if row["n"]]
     cohort.write("expertise_by_group", summary)
-    if cohort.options.group_by == "condition" and not cohort.options.groups:
+    if cohort.options.groups_are_conditions:
         cohort.write("expertise_tests", means.contrasts())
     else:
         tests = []
@@ -103,4 +104,9 @@ def _summarise(cohort: Cohort) -> None:
                 bar_chart(axes, rows, "group", title=measure)
 
 
-ANALYSIS = Analysis(_of_reading, questionnaire_answers, summarise=_summarise, check=groups_in_file)
+ANALYSIS = Analysis(
+    _of_reading,
+    questionnaire_answers,
+    summarise=in_each_condition_unless_compared(_summarise),
+    check=groups_in_file,
+)

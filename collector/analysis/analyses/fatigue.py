@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
@@ -12,22 +13,28 @@ from collector.analysis.attention.fixations import Mask, Plane
 from collector.analysis.attention.search import coverage_gains
 from collector.analysis.engine.case_maps import case_map
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Sheet, measured, parts, ratio
 from collector.analysis.engine.summaries import with_adjusted_p
 from collector.analysis.engine.viewing import Viewing
 from collector.analysis.measure import Undefined
 from collector.analysis.statistics import trend
 from protocols.geometry import Floats
+from protocols.view import ImageRecord
 
 MEASURES = ("lung_coverage", "information_gain_per_s", "blinks_per_min", "duration_s")
 _CELLS = 192
+Gains = tuple[Floats, Floats]
 
 
-def lung_region(viewing: Viewing) -> str:
-    return "mask" if viewing.options.lung_masks else "chest box" if viewing.chest_box else "image"
+def _lung_region(viewing: Viewing, image: ImageRecord) -> str:
+    """The chest box is drawn on the main image, and says nothing of another."""
+    if viewing.options.lung_masks:
+        return "mask"
+    return "chest box" if viewing.chest_box and image == viewing.info.images[0] else "image"
 
 
-def _lungs(viewing: Viewing, plane: Plane) -> Mask:
+def _lungs(viewing: Viewing, image: ImageRecord, plane: Plane) -> Mask:
     shape = plane.grid(_CELLS)
     if folder := viewing.options.lung_masks:
         cells = case_map(folder, viewing.reading.trial.case.id, plane, shape)
@@ -35,41 +42,58 @@ def _lungs(viewing: Viewing, plane: Plane) -> Mask:
         lit = cells[cells > 0]
         return np.asarray(cells >= np.percentile(lit, 25) / 2 if len(lit) else cells > 0)
     centres = np.moveaxis(np.indices(shape)[::-1], 0, -1) + 0.5
-    return (viewing.chest_box or plane.rect_px).contains(centres * plane[2:] / shape[::-1])
+    box = viewing.chest_box if _lung_region(viewing, image) == "chest box" else None
+    return (box or plane.rect_px).contains(centres * plane[2:] / shape[::-1])
 
 
-def gains(viewing: Viewing) -> tuple[Floats, Floats]:
-    """The start of each fixation on the main image, and the share of the lungs that it added.
+def _gains_in(viewing: Viewing, image: ImageRecord) -> Gains:
+    """The start of each fixation's part on an image, and the share of its lungs that this added.
 
     The slices of a series count alike, whether or not they were looked at.
     """
-    main = viewing.info.images[0]
-    if not len(viewing.records("fixations")):
-        raise Undefined("no gaze")
     starts_s: list[Floats] = [np.zeros(0)]
     added: list[Floats] = [np.zeros(0)]
-    for plane in (plane for plane in viewing.planes if plane.image == main.name):
-        fixations = viewing.fixations(plane).on_image()
-        starts_s.append(fixations.start_s)
-        added.append(
-            coverage_gains(fixations, plane, _lungs(viewing, plane), viewing.options.field_deg)
-        )
-    return np.concatenate(starts_s), np.concatenate(added) / main.frames
+    for plane in (plane for plane in viewing.planes if plane.image == image.name):
+        fixations, lungs = viewing.fixations(plane).on_image(), _lungs(viewing, image, plane)
+        # A scroll passes slices above and below the lungs, where there is nothing to cover.
+        if lungs.any() or image.frames == 1:
+            starts_s.append(fixations.start_s)
+            added.append(coverage_gains(fixations, plane, lungs, viewing.options.field_deg))
+    return np.concatenate(starts_s), np.concatenate(added) / image.frames
+
+
+def _gains(viewing: Viewing, of_image: Callable[[ImageRecord], Gains]) -> Gains:
+    """Over all of a case's images, which count alike too."""
+    if not len(viewing.records("fixations")):
+        raise Undefined("no gaze")
+    starts_s, added = zip(*map(of_image, viewing.info.images), strict=True)
+    return np.concatenate(starts_s), np.concatenate(added) / len(added)
+
+
+def lung_coverage(viewing: Viewing) -> float:
+    return float(_gains(viewing, partial(_gains_in, viewing))[1].sum())
 
 
 def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
-    info, losses, gained = viewing.info, viewing.records("blinks"), cache(partial(gains, viewing))
+    info, losses = viewing.info, viewing.records("blinks")
+    of_image = cache(partial(_gains_in, viewing))
+    gained = partial(_gains, viewing, of_image)
     if not len(viewing.records("fixations")) or not info.duration_s:
         sheet.notes.add("A reading with no gaze has no signs of fatigue, and is left out.")
         return
     blinks = losses["kind"] == b"blink"
     seen_s = info.duration_s - (losses["timestamp_end"] - losses["timestamp_start"])[~blinks].sum()
     minutes = (info.zero_s - viewing.reading.session.info.started_s) / 60
-    if lung_region(viewing) != "mask":
+    regions = [_lung_region(viewing, image) for image in info.images]
+    for image, region in zip(info.images, regions, strict=True):
+        covered = measured(lung_coverage=lambda image=image: of_image(image)[1].sum())
+        sheet.add("coverage", {"image": image.name, "lung_region": region} | covered)
+    if not viewing.options.lung_masks:
         sheet.notes.add("Without --lung-masks, coverage is of the chest box, or else of the image.")
     sheet.add(
         "fatigue",
-        {"order": info.number, "minutes": minutes, "lung_region": lung_region(viewing)}
+        {"order": info.number, "minutes": minutes, "images": len(regions)}
+        | {"lung_region": "|".join(dict.fromkeys(regions))}
         | measured(
             lung_coverage=lambda: gained()[1].sum(),
             information_gain_per_s=lambda: gained()[1].sum() / info.duration_s,
@@ -104,4 +128,4 @@ def _summarise(cohort: Cohort) -> None:
             axes.locator_params("x", integer=True)
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise)
+ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise))

@@ -14,6 +14,7 @@ from collector.analysis.attention.fixations import Plane
 from collector.analysis.attention.search import attention_class, miss_class, on_finding
 from collector.analysis.attention.shapes import in_ellipses
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Row, Sheet, known, measured
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.summaries import ReaderMeans
@@ -25,6 +26,7 @@ from protocols.mistakes import quoted
 from protocols.showing import cell
 
 OUTCOMES = ("found", "search", "recognition", "decision")
+_MARKING = ("marks", "outlines", "ellipses")
 
 
 class Finding(NamedTuple):
@@ -37,6 +39,9 @@ class Finding(NamedTuple):
 
 
 def _lesions(viewing: Viewing, sheet: Sheet) -> list[Lesion]:
+    if any(step.kind in _MARKING for step in viewing.reading.unanswered_steps):
+        sheet.notes.add("A reading cut short before its marks were made can have missed nothing.")
+        return []
     if column := viewing.options.truth_column:
         try:
             return parse_lesions(cell(viewing.reading.trial, column))
@@ -94,15 +99,16 @@ def findings_of(viewing: Viewing, sheet: Sheet) -> Iterator[Finding]:
 def gaze_on(finding: Finding, viewing: Viewing) -> Row:
     fixations = viewing.fixations(finding.plane).on_image()
     on = on_finding(fixations, finding.box_px, viewing.options.field_deg)
-    dwell_s = float(fixations.duration_s[on].sum())
+    hits = fixations[on]
+    dwell_s = float(hits.duration_s.sum())
     return measured(
         outcome="found" if finding.found else miss_class(dwell_s, viewing.options.decision_s),
-        attention=attention_class(on),
-        fixations=int(on.sum()),
-        visits=int((np.diff(on.astype(int), prepend=0) == 1).sum()),
+        attention=attention_class(np.bincount(hits.fixation) > 0),
+        fixations=hits.count,
+        visits=hits.visits,
         dwell_s=dwell_s,
         dwell_inside_s=fixations.duration_s[in_ellipses(fixations.xy_px, finding.box_px)].sum(),
-        first_fixation_s=known(next(iter(fixations.start_s[on]), math.nan), "never fixated"),
+        first_fixation_s=known(next(iter(hits.start_s), math.nan), "never fixated"),
     )
 
 
@@ -144,4 +150,4 @@ def _summarise(cohort: Cohort) -> None:
                 bar_chart(panels[2], totals, "outcome", "lesions")
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise)
+ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise))

@@ -21,8 +21,9 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
             sheet.notes.add("An image with no fixation on it has no graph.")
             continue
         nodes = nodes_of(fixations, _RADIUS_DEG)
-        counts, dwells_s = np.bincount(nodes), np.bincount(nodes, fixations.duration_s)
-        places = np.column_stack([np.bincount(nodes, axis) / counts for axis in fixations.xy_px.T])
+        counts = np.bincount(np.unique([nodes, fixations.fixation], axis=1)[0])
+        parts, dwells_s = np.bincount(nodes), np.bincount(nodes, fixations.duration_s)
+        places = np.column_stack([np.bincount(nodes, axis) / parts for axis in fixations.xy_px.T])
         weights = transitions(nodes)
         sparse, error = sparsified(weights)
         edges = np.argwhere(np.triu(weights))

@@ -30,7 +30,7 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
                 board.ellipse(box, "#56b4e9")
             board.save("heatmaps")
         sheet.add(
-            "heatmaps", plane._asdict() | {"fixations": len(fixations), "file": name, WHY: why}
+            "heatmaps", plane._asdict() | {"fixations": fixations.count, "file": name, WHY: why}
         )
 
 

@@ -6,9 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from collector.analysis.attention.fixations import Mask
 from collector.analysis.attention.lags import BINS, LagCurve, sentence_units
 from collector.analysis.attention.shapes import in_ellipses
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Row, Sheet, known, measured, parts
 from collector.analysis.engine.viewing import Viewing
 
@@ -16,17 +18,18 @@ _WIDEST_BIN = {"seconds": 1.03, "sentence units": 0.21}
 """REFLACX's. Without a limit, one very long reading would blur the whole curve."""
 
 
-def _inside(viewing: Viewing, label: str, starts_s: np.typing.NDArray[np.float64]) -> list[bool]:
-    hits = []
-    for plane in viewing.planes:
+def _inside(viewing: Viewing, label: str) -> Mask:
+    """For each part of a fixation, whether it lay in an ellipse of the label."""
+    inside = np.zeros(len(viewing.records("fixation_parts")), bool)
+    for plane in {viewing.plane(ellipse.image, ellipse.frame) for ellipse in viewing.ellipses}:
         fixations = viewing.fixations(plane).on_image()
-        hits.append(fixations.start_s[in_ellipses(fixations.xy_px, viewing.boxes(plane, label))])
-    return list(np.isin(starts_s, np.concatenate(hits)))
+        inside[fixations.part] = in_ellipses(fixations.xy_px, viewing.boxes(plane, label))
+    return inside
 
 
 def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
     outlined = {label for ellipse in viewing.ellipses for label in ellipse.labels}
-    table = viewing.records("fixations")
+    table = viewing.records("fixation_parts")
     if not outlined or not len(table):
         return
     spans = list(viewing.spoken_spans.values())
@@ -36,7 +39,9 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
             until_s = np.minimum(times_s[:, earlier], mention.end_s)
             units = sentence_units(mention.end_s, spans) - sentence_units(until_s, spans)
             lags = {"seconds": (mention.end_s - until_s).round(4), "sentence units": units.round(4)}
-            sheet.add("_lags", lags | {"inside": _inside(viewing, mention.label, until_s[1])})
+            begins = np.diff(table["fixation"][earlier], prepend=-1) != 0
+            inside = _inside(viewing, mention.label)[earlier]
+            sheet.add("_lags", lags | {"inside": inside, "begins": begins})
             sheet.add("_reach", {unit: lag.max() for unit, lag in lags.items()})
 
 
@@ -61,10 +66,10 @@ def _summarise(cohort: Cohort) -> None:
     cases = cohort.count("_lags")
     curves = {u: LagCurve(min(reach[u] / BINS, _WIDEST_BIN[u]), cases) for u in _WIDEST_BIN}
     for rows in cohort.groups("_lags"):
-        inside = np.concatenate([row["inside"] for row in rows])
+        inside, begins = (np.concatenate([row[n] for row in rows]) for n in ("inside", "begins"))
         for unit, curve in curves.items():
             nearest, farthest = np.hstack([row[unit] for row in rows])
-            curve.add_case(nearest, farthest, inside)
+            curve.add_case(nearest, farthest, inside, begins)
     bins = {unit: _bins(unit, curve) for unit, curve in curves.items()}
     cohort.write("lag_curve", (row for rows in bins.values() for row in rows))
     cohort.write(
@@ -94,4 +99,4 @@ def _summarise(cohort: Cohort) -> None:
         panels[0].legend(fontsize="small")
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise)
+ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise))

@@ -13,6 +13,7 @@ from collector.analysis.attention.fixations import Fixations, Plane
 from collector.analysis.attention.heatmaps import heatmap
 from collector.analysis.attention.shapes import ellipse_cover, ncc
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Row, Sheet, identity, known, measured
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.viewing import Viewing
@@ -99,4 +100,4 @@ def _summarise(cohort: Cohort) -> None:
         right.set(xlim=(-0.3, 1.3), ylim=(1.3, -0.3), title="Baseline, in chest boxes")
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise)
+ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 from collector.analysis.analyses.reports import write_scores
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Row, Sheet, identity, measured
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.summaries import (
@@ -95,9 +96,7 @@ def _agreement(cohort: Cohort) -> Iterator[Row]:
         given = defaultdict(list)
         for row in rows:
             if row["kind"] not in ("choice", "text") and np.isfinite(row["number"]):
-                given[row["step"], row["item"], row["source"], row["condition"]].append(
-                    row["number"]
-                )
+                given[row["step"], row["item"], row["source"]].append(row["number"])
         for (step, item, *_), numbers in given.items():
             units[step, item].append(numbers)
     for (step, item), rated in units.items():
@@ -105,11 +104,21 @@ def _agreement(cohort: Cohort) -> Iterator[Row]:
         yield about | measured(alpha=partial(krippendorff_alpha, rated))
 
 
+def _write_without_measure(cohort: Cohort, table: str, rows: Iterable[Row]) -> None:
+    cohort.write(table, ({k: v for k, v in row.items() if k != "measure"} for row in rows))
+
+
 def _summarise(cohort: Cohort) -> None:
+    in_each_condition(_summarise_sources)(cohort)
+    means = ReaderMeans(_scaled(cohort), ["step", "item", "source"], "condition", ["value"])
+    _write_without_measure(cohort, "ratings_condition_tests", means.contrasts())
+
+
+def _summarise_sources(cohort: Cohort) -> None:
     means = ReaderMeans(_scaled(cohort), ["step", "item"], "source", ["value"])
     summary = means.summary()
-    for name, rows in (("ratings", summary), ("ratings_tests", means.contrasts())):
-        cohort.write(name, ({k: v for k, v in row.items() if k != "measure"} for row in rows))
+    _write_without_measure(cohort, "ratings", summary)
+    _write_without_measure(cohort, "ratings_tests", means.contrasts())
     cohort.write("rating_shares", _shares(cohort))
     cohort.write("rating_agreement", _agreement(cohort))
     by_source = defaultdict(list)

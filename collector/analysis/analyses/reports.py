@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import WHY, Analysis, Row, Sheet, identity, known, measured
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.summaries import first_of_each_reader
@@ -48,6 +49,7 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
         times = {name: known(getattr(mention, name), "not spoken") for name in ("start_s", "end_s")}
         sheet.add("mentions", about | measured(**times))
     shared = set(label_set_of(viewing.study)[1].values()) - {"Other"}
+    shared -= viewing.reading.unanswered_labels
     said = {
         m.label
         for m in labeller.about_the_image(viewing.mentions)
@@ -140,4 +142,4 @@ def _summarise(cohort: Cohort) -> None:
             )
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise, check=_generated)
+ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise), check=_generated)

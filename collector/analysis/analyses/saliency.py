@@ -11,6 +11,7 @@ from collector.analysis.attention.fixations import Plane
 from collector.analysis.attention.heatmaps import heatmap
 from collector.analysis.engine.case_maps import case_map
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import WHY, Analysis, Sheet, measured
 from collector.analysis.engine.figures import bar_chart
 from collector.analysis.engine.summaries import described
@@ -35,7 +36,7 @@ def _check(options: Options) -> None:
 def _measures(viewing: Viewing, plane: Plane) -> dict[str, Callable[[], float]]:
     assert viewing.options.maps
     fixations, shape = viewing.fixations(plane), plane.grid(_CELLS)
-    path, settings = scanpath_of(fixations.on_image()), settings_for(plane, [fixations])
+    path, settings = scanpath_of(fixations.on_image().whole()), settings_for(plane, [fixations])
     model = cache(
         partial(case_map, viewing.options.maps, viewing.reading.trial.case.id, plane, shape)
     )
@@ -73,4 +74,4 @@ def _summarise(cohort: Cohort) -> None:
             bar_chart(axes, [row | {"of": "model"}], "of", title=row["measure"])
 
 
-ANALYSIS = Analysis(_of_reading, summarise=_summarise, check=_check)
+ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise), check=_check)

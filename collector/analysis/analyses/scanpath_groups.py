@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 
@@ -28,8 +28,17 @@ def _has_groups(labels: Sequence[str]) -> bool:
     return len(set(labels) - {""}) > 1
 
 
-def _case_tests(cohort: Cohort, group_of: dict[tuple[str, str], str]) -> Iterator[Row]:
+def _matrices(cohort: Cohort, readings: Container[tuple[str, str]]) -> Iterator[Row]:
+    """Each case's distances, between those of its readings that are in this cohort."""
     for row in cohort.rows("_matrix"):
+        who = row["who"]
+        kept = [at for at, one in enumerate(who) if (one["session"], one["reading"]) in readings]
+        distances = np.asarray(row["distances"], float)[np.ix_(kept, kept)]
+        yield row | {"who": [who[at] for at in kept], "distances": distances}
+
+
+def _case_tests(cohort: Cohort, group_of: dict[tuple[str, str], str]) -> Iterator[Row]:
+    for row in _matrices(cohort, group_of):
         labels = [group_of[one["session"], one["reading"]] for one in row["who"]]
         if _has_groups(labels):
             yield {"case": row["case"]} | row["about"] | _test(row["distances"], labels)
@@ -43,7 +52,7 @@ def summarise_groups(cohort: Cohort) -> None:
         of_reader[row["reader"]].add(row["group"])
     cohort.write("scanpath_tests_by_case", with_adjusted_p(_case_tests(cohort, group_of)))
     between: dict[str, dict[tuple[str, str], Mean]] = defaultdict(lambda: defaultdict(Mean))
-    for row in cohort.rows("_matrix"):
+    for row in _matrices(cohort, group_of):
         for (a, first), (b, second) in combinations(enumerate(row["who"]), 2):
             if first["reader"] != second["reader"]:
                 pair = (

@@ -13,6 +13,7 @@ import numpy as np
 from collector.analysis.analyses.scanpath_groups import summarise_groups
 from collector.analysis.attention.fixations import Fixations, Plane
 from collector.analysis.engine.cohort import Cohort
+from collector.analysis.engine.conditions import in_each_condition_unless_compared
 from collector.analysis.engine.contract import WHY, Analysis, Row, Sheet, identity
 from collector.analysis.engine.summaries import groups_in_file, questionnaire_answers
 from collector.analysis.engine.viewing import Viewing
@@ -63,7 +64,7 @@ def _values(name: str, compute: Callable[[], Result]) -> Iterator[Row]:
 
 def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
     for plane in viewing.planes:
-        fixations = viewing.fixations(plane).on_image()
+        fixations = viewing.fixations(plane).on_image().whole()
         path, settings = (
             scanpath_of(fixations, viewing.reading.id),
             settings_for(plane, [fixations]),
@@ -135,7 +136,7 @@ def _k_coefficients(cohort: Cohort) -> Iterator[Row]:
 
 def _summarise(cohort: Cohort) -> None:
     cohort.write("scanpath_measures", _k_coefficients(cohort))
-    summarise_groups(cohort)
+    in_each_condition_unless_compared(summarise_groups)(cohort)
 
 
 ANALYSIS = Analysis(_of_reading, questionnaire_answers, _of_case, _summarise, _check)

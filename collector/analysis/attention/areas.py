@@ -18,7 +18,7 @@ SCREEN = "(all)"
 @dataclass
 class Tally:
     gaze_s: float = 0.0
-    """From each fixation's start to the next one's, less the time that the eye was lost."""
+    """From each part's start to the next one's, less the time that the eye was lost."""
     fixation_s: float = 0.0
     fixations: int = 0
     blinks: int = 0
@@ -36,7 +36,7 @@ def lineage(panel: str) -> set[str]:
 def tallies(
     fixations: Records, losses: Records, views: Records, screen: ScreenGeometry, duration_s: float
 ) -> dict[tuple[str, str], Tally]:
-    """By step and area, from a reading's `fixations`, `blinks` and `views`."""
+    """By step and area, from a reading's `fixation_parts`, `blinks` and `views`."""
     found: dict[tuple[str, str], Tally] = defaultdict(Tally)
     views = views[views["timestamp"] < duration_s]
     if not len(views):
@@ -56,12 +56,16 @@ def tallies(
     blinks = np.diff(np.searchsorted(losses["timestamp_start"][is_blink], edges_s))
     gaze_s = np.diff(edges_s - _lost_until(losses[~is_blink], edges_s))
     view_of = (np.searchsorted(times_s, starts_s, side="right") - 1).clip(0)
-    for at, panel in enumerate(fixations["panel"]):
+    counted: dict[tuple[str, str], int] = {}
+    names = fixations.dtype.names or ()
+    numbers = fixations["fixation"] if "fixation" in names else range(len(fixations))
+    for at, (panel, number) in enumerate(zip(fixations["panel"], numbers, strict=True)):
         for area in {SCREEN, *lineage(panel.decode())}:
-            tally = found[steps[view_of[at]], area]
+            tally = found[key := (steps[view_of[at]], area)]
             tally.gaze_s += gaze_s[at]
             tally.fixation_s += fixations["timestamp_end_fixation"][at] - starts_s[at]
-            tally.fixations += 1
+            tally.fixations += int(counted.get(key) != number)
+            counted[key] = number
             tally.blinks += int(blinks[at])
     return dict(sorted(found.items(), key=lambda item: (steps.index(item[0][0]), item[0][1])))
 

@@ -1,4 +1,4 @@
-"""Fixations in the pixels of one slice of one image."""
+"""The parts of fixations, in the pixels of one slice of one image."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from collector.store.schema import REFLACX_FIXATIONS, RESOLUTION, SHOWN_FROM_IMA
 from protocols.geometry import Floats, Points, Rect
 
 Mask = NDArray[np.bool_]
+Numbers = NDArray[np.intp]
 _COLUMNS = (*REFLACX_FIXATIONS[:4], *RESOLUTION, *SHOWN_FROM_IMAGE)
 
 
@@ -40,26 +41,65 @@ class Plane(NamedTuple):
 class Fixations:
     """Each row holds: start and end (s), x and y, pixels per degree on each axis, the corners of
     the part of the image then shown, and whether anything else lay under the gaze.
+
+    A row is one part of a fixation. Time is summed over rows, and `count` counts fixations.
     """
 
-    def __init__(self, rows: ArrayLike) -> None:
+    def __init__(self, rows: ArrayLike, numbers: Numbers | None = None) -> None:
+        """`numbers` has each row's place among its reading's parts, and among its fixations."""
         self.rows: Floats = np.ascontiguousarray(rows, np.float64).reshape(-1, len(_COLUMNS) + 1)
+        self._numbers = (
+            np.arange(len(self)).repeat(2).reshape(-1, 2) if numbers is None else numbers
+        )
 
     @classmethod
     def of_table(cls, table: Records, plane: Plane) -> Fixations:
-        """Those of a reading's `fixations` that were mapped to this plane."""
+        """Those of a reading's `fixation_parts` that were mapped to this plane."""
         name = plane.image.encode()
-        table = table[(table["image"] == name) & (table["frame"] == plane.frame)]
+        part = np.flatnonzero((table["frame"] == plane.frame) & (table["image"] == name))
+        table = table[part]
+        fixation = table["fixation"] if "fixation" in (table.dtype.names or ()) else part
         elsewhere = (table["panel"] != name) & (table["panel"] != b"")
-        found = cls(np.column_stack([*(table[column] for column in _COLUMNS), elsewhere]))
-        placed = np.isfinite(found.rows).all(axis=1) & (found.px_per_deg > 0).all(axis=1)
-        return cls(found.rows[placed])
+        rows = np.column_stack([*(table[column] for column in _COLUMNS), elsewhere])
+        found = cls(rows, np.column_stack([part, fixation]))
+        return found[np.isfinite(found.rows).all(axis=1) & (found.px_per_deg > 0).all(axis=1)]
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, chosen: Mask | slice) -> Fixations:
-        return Fixations(self.rows[chosen])
+        return Fixations(self.rows[chosen], self._numbers[chosen])
+
+    @property
+    def part(self) -> Numbers:
+        """Each one's row in its reading's `fixation_parts`."""
+        return self._numbers[:, 0]
+
+    @property
+    def fixation(self) -> Numbers:
+        """Each one's row in its reading's `fixations`."""
+        return self._numbers[:, 1]
+
+    @property
+    def count(self) -> int:
+        """Of the fixations that have a part here."""
+        return len(np.unique(self.fixation))
+
+    @property
+    def visits(self) -> int:
+        """How many runs they make, with no gaze elsewhere within a run."""
+        return int(np.count_nonzero(np.diff(self.part, prepend=-2) != 1))
+
+    def whole(self) -> Fixations:
+        """A row for each fixation, as a scanpath has: its time here, where it rested longest."""
+        _, firsts, owner = np.unique(self.fixation, return_index=True, return_inverse=True)
+        if len(firsts) == len(self):
+            return self
+        longest = np.lexsort((-self.duration_s, owner))[firsts]
+        rows = self.rows[longest]
+        rows[:, 0] = self.start_s[firsts]
+        rows[:, 1] = rows[:, 0] + np.bincount(owner, self.duration_s)
+        return Fixations(rows, self._numbers[longest])
 
     @property
     def start_s(self) -> Floats:
@@ -88,7 +128,7 @@ class Fixations:
     @property
     def degree_px(self) -> float:
         """One degree at the usual zoom."""
-        return float(np.median(self.px_per_deg))
+        return float(np.median(self.whole().px_per_deg))
 
     def shows(self, points_px: ArrayLike) -> Mask:
         """Whether a point, or each fixation's own, was on the screen."""
@@ -101,9 +141,9 @@ class Fixations:
 
     def between(self, start_s: float, end_s: float) -> Fixations:
         """The parts that fall between two times."""
-        rows = self.rows[(self.end_s > start_s) & (self.start_s < end_s)]
-        rows[:, :2] = rows[:, :2].clip(start_s, end_s)
-        return Fixations(rows)
+        within = self[(self.end_s > start_s) & (self.start_s < end_s)]
+        within.rows[:, :2] = within.rows[:, :2].clip(start_s, end_s)
+        return within
 
     def degrees_from(self, point_px: ArrayLike) -> Floats:
         """At each fixation's own zoom."""

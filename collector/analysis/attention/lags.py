@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from collector.analysis.attention.fixations import Mask
 from collector.analysis.attention.heatmaps import Span
 from collector.analysis.measure import Undefined
 from protocols.geometry import Floats
@@ -43,11 +44,20 @@ class LagCurve:
         self._draws_left = np.full(RESAMPLES, cases)
         self._random = np.random.default_rng(seed)
 
-    def add_case(self, nearest: Floats, farthest: Floats, inside: NDArray[np.bool_]) -> None:
-        """For each fixation before each mention: the lags of its end and of its start."""
+    def add_case(
+        self, nearest: Floats, farthest: Floats, inside: Mask, begins: Mask | None = None
+    ) -> None:
+        """For each part of a fixation before each mention: the lags of its end and of its start.
+
+        `begins` says which are the first parts of their fixations. Without it, all are.
+        """
         overlap = np.minimum(farthest[:, None], self.edges[1:])
         overlap = (overlap - np.maximum(nearest[:, None], self.edges[:-1])).clip(0)
-        self.fixations += (overlap > 0).sum(axis=0), (overlap[inside] > 0).sum(axis=0)
+        firsts = np.arange(len(inside)) if begins is None else np.flatnonzero(begins)
+        for counts, in_bin in zip(
+            self.fixations, (overlap, overlap * inside[:, None]), strict=True
+        ):
+            counts += np.logical_or.reduceat(in_bin > 0, firsts).sum(axis=0)
         # Drawing each case's count in turn is the same as drawing all cases with replacement.
         drawn = self._random.binomial(self._draws_left, 1 / self._cases_left)
         self._draws_left -= drawn

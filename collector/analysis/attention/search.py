@@ -34,7 +34,7 @@ def miss_class(dwell_s: float, decision_s: float) -> Miss:
 
 
 def attention_class(on: Mask) -> Attention:
-    """Foveal takes three fixations in a row (Mall et al. 2017)."""
+    """From whether each fixation was on it. Foveal takes three in a row (Mall et al. 2017)."""
     if b"\1" * FOVEAL_FIXATIONS in on.tobytes():
         return "foveal"
     return "peripheral" if on.any() else "never fixated"
@@ -60,8 +60,10 @@ def regions(fixations: Fixations, plane: Plane, field_deg: float, degree_px: flo
         run = fixations[first:stop]
         if stop == len(fixations) or run.degrees_from(fixations.xy_px[stop]).max() > field_deg:
             x_px, y_px = run.xy_px.mean(axis=0)
-            kind, radius_px = attention_class(np.ones(len(run), bool)), field_deg * run.degree_px
-            found.append(Region(kind, x_px, y_px, radius_px, len(run), float(run.duration_s.sum())))
+            kind, radius_px = attention_class(np.ones(run.count, bool)), field_deg * run.degree_px
+            found.append(
+                Region(kind, x_px, y_px, radius_px, run.count, float(run.duration_s.sum()))
+            )
             first = stop
     radius_px = field_deg * degree_px
     shape = [

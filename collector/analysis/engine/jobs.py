@@ -19,6 +19,7 @@ from protocols.errors import UserError
 
 _UNREAD = ("audio", "gaze")
 """Large, and compressed, so that damage to them shows if they are ever read."""
+_SOURCES = (".py", ".toml", ".txt")
 _last = threading.local()
 
 
@@ -120,10 +121,13 @@ def perform(job: Job) -> Outcome:
 def code_version() -> str:
     """Results are worked out again when the code that gave them has changed."""
     digest = hashlib.sha256()
-    collector = Path(__file__).parents[2]
-    for package in ("analysis", "store", "gaze", "images"):
-        for path in sorted((collector / package).rglob("*.py"), key=Path.as_posix):
-            digest.update(path.read_text(encoding="utf-8").encode())
+    root = Path(__file__).parents[3]
+    for package in ("protocols", "devices", "collector"):  # with their presets and word lists
+        names = (path.relative_to(root) for path in (root / package).rglob("*"))
+        for name in sorted(names, key=Path.as_posix):
+            if name.suffix in _SOURCES:
+                digest.update(name.as_posix().encode())
+                digest.update((root / name).read_text(encoding="utf-8").encode())
     return digest.hexdigest()
 
 

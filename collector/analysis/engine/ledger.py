@@ -118,6 +118,11 @@ class Ledger:
     def table_names(self, analysis: str, cohort: str) -> list[str]:
         return [name for (name,) in self._select("distinct name", analysis, cohort, "order by 1")]
 
+    def conditions(self, analysis: str, cohort: str) -> list[str]:
+        """Of the readings that gave this analysis any rows."""
+        abouts = (json.loads(about) for (about,) in self._select("about", analysis, cohort, ""))
+        return sorted({about["condition"] for about in abouts if "condition" in about})
+
     def count(self, analysis: str, cohort: str, table: str, by: Grouping) -> int:
         found = self._select(f"count(distinct {by})", analysis, cohort, "and name = ?", table)
         return int(found.fetchone()[0])

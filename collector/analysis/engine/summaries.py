@@ -70,7 +70,7 @@ class ReaderMeans:
     def contrasts(self) -> Iterator[Row]:
         return with_adjusted_p(
             dict(zip(self._names, key, strict=True))
-            | {"first": a, "second": b}
+            | {"first": a, "second": b, "direction": f"{b or '(none)'} minus {a or '(none)'}"}
             | measured(
                 **parts(
                     partial(contrast, levels[a], levels[b]), "test", "n", "difference", "p_value"
@@ -114,7 +114,7 @@ def groups_in_file(options: Options) -> dict[str, str]:
 def with_groups(cohort: Cohort, rows: Iterable[Row]) -> Iterator[Row]:
     """Adds `group`. The analysis gives `questionnaire_answers` as its `of_session`."""
     options, groups = cohort.options, groups_in_file(cohort.options)
-    by_condition = options.group_by == "condition" and not options.groups
+    by_condition = options.groups_are_conditions
     for answer in () if options.groups else cohort.rows("_answers"):
         if answer["item"].casefold() == options.group_by.casefold():
             groups.setdefault(

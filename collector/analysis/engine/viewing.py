@@ -53,6 +53,7 @@ class Viewing:
         self.info = reading.recorded_info
         self.lacked_image = False
         self._tables: dict[str, Records] = {}
+        self._fixations: dict[Plane, Fixations] = {}
         self._images: dict[str, Image | None] = {}
 
     def records(self, table: str) -> Records:
@@ -81,12 +82,14 @@ class Viewing:
     @cached_property
     def planes(self) -> list[Plane]:
         """Those that gaze was mapped to, or else the main image."""
-        table = self.records("fixations")
+        table = self.records("fixation_parts")
         found = sorted(set(zip(table["image"].tolist(), table["frame"].tolist(), strict=True)))
         return [self.plane(name.decode(), frame) for name, frame in found if name] or [self.plane()]
 
     def fixations(self, plane: Plane) -> Fixations:
-        return Fixations.of_table(self.records("fixations"), plane)
+        if plane not in self._fixations:
+            self._fixations[plane] = Fixations.of_table(self.records("fixation_parts"), plane)
+        return self._fixations[plane]
 
     @cached_property
     def ellipses(self) -> list[Ellipse]:
