@@ -12,6 +12,7 @@ from protocols.checks import Check, Level
 from protocols.errors import UserError
 
 if TYPE_CHECKING:
+    from protocols.rig import MicrophoneSettings
     from protocols.worklist import Case
 
 PREVIEW_VIEWER = "ui.qt.start.preview:PreviewViewer"
@@ -73,6 +74,18 @@ def all_checks(folder: Path) -> Iterator[Check]:
         yield Check("rig", "fail", str(error))
     else:
         yield from check_rig(folder, rig, load_study(folder) if cases else None, find_monitors)
+        if rig.microphone.push_to_talk_key or rig.microphone.finish_key:
+            yield from _check_keys(rig.microphone)
+
+
+def _check_keys(settings: MicrophoneSettings) -> Iterator[Check]:
+    from ui.qt.dictation_keys import check_keys  # only Qt knows the names of keys
+
+    try:
+        check_keys(settings)
+    except UserError as error:
+        remedy = "The Rig page of `readingroom` learns a key from a press."
+        yield Check("keys", "fail", f"rig.toml, [microphone]: {error}", remedy)
 
 
 def _check_study(folder: Path) -> tuple[list[Check], list[Case]]:

@@ -49,4 +49,5 @@ class KeyRepeatFilter(QObject):
 
 
 def _copy(event: QKeyEvent, repeated: bool) -> QKeyEvent:
-    return QKeyEvent(event.type(), event.key(), event.modifiers(), event.text(), repeated)
+    native = event.nativeScanCode(), event.nativeVirtualKey(), event.nativeModifiers()
+    return QKeyEvent(event.type(), event.key(), event.modifiers(), *native, event.text(), repeated)

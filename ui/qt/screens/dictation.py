@@ -9,13 +9,18 @@ import html
 import time
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QKeyEvent, QKeySequence
 
 from devices.audio.level import SILENCE_DBFS
+from devices.lsl.config import now_s
+from protocols.events import Noted
+from protocols.steps import Dictation
 from ui.qt import theme
-from ui.qt.buttons import HoldButton, key_name
+from ui.qt.buttons import HoldButton
+from ui.qt.dictation_keys import spoken_names
+from ui.qt.live_words import LiveWords
 from ui.qt.screens.base import HOLD_S, Screen
-from ui.qt.screens.trouble import trouble_text
+from ui.qt.screens.dictation_controls import DictationControls
+from ui.qt.screens.trouble import breakable, trouble_text
 from ui.qt.widgets import LevelBar, text_label
 
 INSIST_S = 2.0
@@ -24,11 +29,18 @@ _PAUSE_S = 0.35
 _DEAD_MICROPHONE_S = 5.0
 _TALK_TAIL_S = 0.2  # the last syllable is often still sounding as the key comes up
 _METER_EVERY_S = 0.05
+_WORD_LINES, _WORD_LINES_UPRIGHT = 7, 3
 
 
 class DictationScreen(Screen):
+    step: Dictation
     shows_image = True
     next_button: HoldButton
+
+    def prepare(self) -> None:
+        window = self.stage.window()
+        assert window
+        self.controls = DictationControls(self.sitting, window)
 
     def make_next_button(self) -> HoldButton:
         made = HoldButton("Hold to finish", "Return")
@@ -37,30 +49,35 @@ class DictationScreen(Screen):
 
     def build(self) -> None:
         self.set_title("")
-        self._talk_key = self.sitting.plan.rig.microphone.push_to_talk_key
         self._mute_at_s: float | None = None
+        self._finishing, self._handset_problem = False, ""
         self._metered_s = self._sound_at_s = time.monotonic()
         self._advice, self._advice_until_s = "", 0.0
         self._light = text_label()
+        self.must_be_seen = self._light
         self._light.setTextFormat(Qt.TextFormat.RichText)
         self._level = LevelBar()
         self.body.addWidget(self._light)
         self.body.addWidget(self._level)
+        if self.sitting.plan.rig.microphone.finish_key:
+            hint = f"To finish, hold {spoken_names(self.controls.finish_keys)}."
+            self.body.addWidget(text_label(hint, "quiet", 0.9))
+        if self.step.show_words:
+            self.words = LiveWords(_WORD_LINES_UPRIGHT if self.upright else _WORD_LINES)
+            self.body.addWidget(self.words)
+            self.named_areas["live_words"] = self.words
+            self._show_words()
+        if self.controls.talk_keys:
+            self.sitting.mute(True)  # a viewer that died may have left it open
         self._show_light()
-
-    def key_changed(self, event: QKeyEvent, down: bool) -> None:
-        if self._talk_key and QKeySequence(event.key()) == QKeySequence(self._talk_key):
-            self._mute_at_s = None if down else time.monotonic() + _TALK_TAIL_S
-            if down:
-                self._mute(False)
-        else:
-            super().key_changed(event, down)
+        self.controls.keys.changed.connect(self._follow_controls)
 
     def refresh(self) -> None:
         now, meter = time.monotonic(), self.sitting.meter
-        if self._mute_at_s is not None and now >= self._mute_at_s:
-            self._mute_at_s = None
-            self._mute(True)
+        self._follow_controls()
+        self._note_handset()
+        if self.step.show_words:
+            self._show_words()
         if now - self._metered_s >= _METER_EVERY_S:
             self._metered_s = now
             self._level.set_level(meter.level_dbfs)
@@ -70,13 +87,46 @@ class DictationScreen(Screen):
         self.news.setText(
             trouble_text(self.sitting.troubles)
             or (self._advice if now < self._advice_until_s else "")
+            or breakable(self.controls.advice())
             or ("The microphone hears nothing. Is it muted?" if dead else "")
         )
         self._follow_hold()
 
     def leave(self) -> None:
-        if self._talk_key:
+        self.controls.keys.retire()
+        if self.controls.talk_keys:
             self.sitting.mute(True)
+
+    def _follow_controls(self) -> None:
+        if self.controls.talking:
+            self._mute_at_s = None
+            if self.sitting.muted:
+                self._mute(False)
+        elif self.controls.talk_keys and not self.sitting.muted:
+            self._mute_at_s = self._mute_at_s or time.monotonic() + _TALK_TAIL_S
+            if time.monotonic() >= self._mute_at_s:
+                self._mute(True)
+        if self.controls.finishing != self._finishing:
+            self._finishing = not self._finishing
+            self.next_button.follow_key(self._finishing)
+
+    def _note_handset(self) -> None:
+        """So that the session tells why a report breaks off."""
+        problem, reading = self.controls.handset_problem(), self.sitting.flow.reading
+        if reading and bool(problem) != bool(self._handset_problem):
+            text = problem or "The buttons work again."
+            self.sitting.emit(Noted(time_s=now_s(), reading_id=reading.id, text=text))
+        self._handset_problem = problem
+
+    def _show_words(self) -> None:
+        heard, reading = self.sitting.heard, self.sitting.flow.reading
+        if heard and reading and heard.reading_id == reading.id:
+            words, tentative = heard.words, heard.partial
+        else:
+            words, tentative = (), "Your words will appear here."
+        if "speech" in self.sitting.troubles:
+            tentative = "(Your words are late. Carry on.)"
+        self.words.show_words(words, tentative)
 
     def _follow_hold(self) -> None:
         held_s, meter = self.next_button.held_for_s(), self.sitting.meter
@@ -100,7 +150,7 @@ class DictationScreen(Screen):
 
     def _show_light(self) -> None:
         """Only the dot has a colour, so that the words do not draw the eye."""
-        waiting = f"○ Hold {html.escape(key_name(self._talk_key or ''))} to speak"
+        waiting = f"○ Hold {html.escape(spoken_names(self.controls.talk_keys))} to speak"
         recording = f'<font color="{theme.VERMILION}">●</font> Recording'
         self._light.setText(waiting if self.sitting.muted else recording)
 

@@ -18,7 +18,8 @@ from ui.qt.scripted.performance import Performance, perform
 
 @perform.register
 def _dictate(screen: DictationScreen, performance: Performance) -> Moves:
-    if talk_key := screen.sitting.plan.rig.microphone.push_to_talk_key:
+    talk_keys = screen.controls.talk_keys[-1:]
+    for talk_key in talk_keys:
         hands.hold_key(screen, talk_key, down=True)
     yield from act(performance.actions_on(screen), screen, performance)
     performance.look_around()
@@ -28,6 +29,8 @@ def _dictate(screen: DictationScreen, performance: Performance) -> Moves:
         yield 10
     finally:  # the next screen has come
         hands.release(performance.window, QPointF())
+        for talk_key in talk_keys:
+            hands.hold_key(performance.window, talk_key, down=False)
 
 
 def act(actions: Iterable[script.Action], screen: Screen, performance: Performance) -> Moves:

@@ -5,14 +5,17 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 import tomlkit
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QKeySequence
-from PyQt6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QWidget
 from tomlkit.exceptions import TOMLKitError
 
+from devices.handsets.buttons import models_named
 from protocols.errors import UserError
 from protocols.mistakes import quoted
-from ui.qt.start.parts import Choice, Hint, caption, new_form
+from protocols.rig import MicrophoneSettings
+from ui.qt.dictation_keys import check_keys
+from ui.qt.start.learn_key import LearnKey
+from ui.qt.start.parts import Choice, Hint, action, caption, new_form
 from ui.qt.start.rig_file import LENGTHS, Driver, Equipment, Option, as_toml
 
 _LATENCY = Option("latency_ms", "The constant delay, if measured.", "default: 0", (), False)
@@ -62,10 +65,15 @@ class Fields(QWidget):
     def values(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def add(self, name: str, control: Entry | Choice) -> None:
+    def add(self, name: str, control: Entry | Choice, beside: QWidget | None = None) -> None:
         label = caption(name, control)
         label.setMinimumWidth(10 * self.fontInfo().pixelSize())
-        self.form.addRow(label, control)
+        if beside:
+            self.form.addRow(label, both := QHBoxLayout())
+            both.addWidget(control, 1)
+            both.addWidget(beside)
+        else:
+            self.form.addRow(label, control)
         changed = control.textEdited if isinstance(control, Entry) else control.currentIndexChanged
         changed.connect(self.edited)
 
@@ -192,9 +200,9 @@ class MicrophoneFields(Fields):
     def __init__(self) -> None:
         super().__init__()
         self.device = Choice()
-        self.talk_key = Entry("None, or a pedal's key, such as F13", is_text=True)
         self.add("Microphone", self.device)
-        self.add("Push-to-talk key", self.talk_key)
+        self.talk_key = self._add_key("Push-to-talk key", "None: always listening", "push-to-talk")
+        self.finish_key = self._add_key("Finish key", "None: only Enter", "Finish")
 
     def show_equipment(self, equipment: Equipment) -> None:
         saved = equipment.settings.get("microphone", {})
@@ -210,14 +218,33 @@ class MicrophoneFields(Fields):
         )
         self.device.offer(offered, (driver, name), absent)
         self.talk_key.show_value(saved.get("push_to_talk_key"))
+        self.finish_key.show_value(saved.get("finish_key"))
 
     def values(self) -> dict[str, Any]:
-        (driver, device), key = self.device.value, self.talk_key.value
-        if key and not _is_one_key(QKeySequence(key)):
-            self.talk_key.setFocus()
-            raise UserError(f"Push-to-talk key: {quoted(key)} is not one key. Name one, like F13.")
+        keys: dict[str, Any] = {}
+        for name, entry in (("push_to_talk_key", self.talk_key), ("finish_key", self.finish_key)):
+            keys[name] = entry.value
+            try:
+                check_keys(so_far := MicrophoneSettings(**keys))
+                models_named(so_far)
+            except UserError as error:
+                entry.setFocus()
+                raise UserError(f"{entry.accessibleName()}: {error}") from None
+        driver, device = self.device.value
         driver = driver if self._names_driver or driver != "microphone" else None
-        return {"driver": driver, "device": device, "push_to_talk_key": key}
+        return {"driver": driver, "device": device} | keys
+
+    def _add_key(self, name: str, unset: str, job: str) -> Entry:
+        def learn() -> None:
+            dialog = LearnKey(self, job)
+            dialog.learnt.connect(entry.show_value)
+            dialog.learnt.connect(self.edited)
+            dialog.open()
+
+        entry, button = Entry(unset, is_text=True), action("Learn…", learn)
+        button.setAccessibleName(f"Learn the key for {job}")
+        self.add(name, entry, button)
+        return entry
 
 
 def _monitors(equipment: Equipment) -> list[tuple[int, str]]:
@@ -225,8 +252,3 @@ def _monitors(equipment: Equipment) -> list[tuple[int, str]]:
         (number, f"{number}: {f'{name}, ' if name else ''}{width} × {height} px")
         for number, (name, width, height) in enumerate(equipment.monitors, 1)
     ]
-
-
-def _is_one_key(keys: QKeySequence) -> bool:
-    first = keys[0].key() if keys.count() == 1 else Qt.Key.Key_unknown
-    return first != Qt.Key.Key_unknown and QKeySequence(first) == keys
