@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from collector.analysis.engine.viewing import Viewing
 from collector.analysis.measure import Undefined
 from collector.analysis.options import Options
 from collector.images.render import as_first_shown
-from collector.store.find import find_sessions
+from collector.store.catalog import whole_sessions
 from collector.store.session import Session
 from protocols.errors import UserError
 
@@ -47,19 +47,17 @@ class GazeDataset:
         time_slices: int = 4,
         split: str | None = None,
         image_root: PathLike | None = None,
-        images: Iterable[str] | None = None,
+        images: Collection[str] | None = None,
     ) -> None:
         if not 1 <= size_px <= 8192:
             raise UserError(f"size_px is {size_px}. Give 1 to 8192.")
         self._options = Options.of({"time_slices": time_slices, "image_root": image_root})
         self._shape = size_px, size_px
         self._items: list[tuple[Session, str, Plane]] = []
-        self._images = (
-            None if images is None else {images} if isinstance(images, str) else {*images}
+        self._images = [images] if isinstance(images, str) else images
+        sessions = whole_sessions(
+            [path.absolute() for path in as_paths(paths)], self._options.image_root
         )
-        files = find_sessions(as_paths(paths))
-        opened = (Session(path.resolve(), self._options.image_root) for path in files)
-        sessions = {session.info.id: session for session in opened}.values()
         self.label_names = sorted({label.name for s in sessions for label in s.study.labels})
         for session in sessions:
             with session.file.open():

@@ -12,6 +12,7 @@ from collector.store.hdf5 import text_column
 from collector.store.schema import IN_SCREEN, RESOLUTION, SHOWN_FROM_IMAGE
 from collector.store.views import TimedView
 from protocols.geometry import Floats, Points, Rect, ScreenGeometry
+from protocols.sight import COVERED
 from protocols.view import ImagePanel, View
 
 Table = dict[str, NDArray[Any]]
@@ -25,12 +26,14 @@ class ViewTimeline:
         self._starts_s = np.array([timed.timestamp for timed in views] or [0.0])
         self._screen = screen
         names = {panel.name for view in self._views for panel in view.panels}
+        self._is_ever_covered = COVERED in names
         self._name_type = text_column(names).dtype
 
     def place(self, timestamps: Floats, points_px: Points, distance_mm: Floats) -> Table:
         """REFLACX's columns for points in order of time, with the panel and image of each.
 
-        A point that is on no image is given in the coordinates of the nearest one.
+        A point that is on no image is given in the coordinates of the nearest one, unless it
+        is on another program's window.
         """
         count = len(timestamps)
         position, scale = np.full((count, 2), np.nan), np.full((count, 2), np.nan)
@@ -52,6 +55,10 @@ class ViewTimeline:
                 )
                 image_name[span][chosen] = image.name.encode()
                 frame[span][chosen] = image.frame
+        if self._is_ever_covered:
+            hidden = panel_name == COVERED.encode()
+            position[hidden] = scale[hidden] = of_panel[hidden] = np.nan
+            image_name[hidden], frame[hidden] = b"", 0
         resolution = self._screen.px_per_deg(points_px, distance_mm) * scale
         return {
             "x_position": position[:, 0],

@@ -236,4 +236,4 @@ class Reading:
         return fixation_parts(fixations, self.recorded_records("views"), self.session.info.screen)
 
     def _path(self, name: str) -> str:
-        return f"readings/{self.id}/{name}"
+        return f"{self.session.group_of(self.id)}/{name}"

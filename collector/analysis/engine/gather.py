@@ -52,12 +52,12 @@ class Gathering:
         """How many were used, left out, and worked on in this run."""
         return sum((seen.readings for seen in self._seen.values()), Counter())
 
-    def run(self, paths: Sequence[Path], workers: Workers) -> None:
-        for (piece, stamp), outcome in workers.outcomes(self._session_jobs(paths)):
+    def run(self, sessions: Sequence[Session], workers: Workers) -> None:
+        for (piece, stamp), outcome in workers.outcomes(self._session_jobs(sessions)):
             if (seen := self._seen.get(piece.session)) is None:
                 continue
             if isinstance(outcome, str):
-                whole = str(seen.path.resolve())
+                whole = str(seen.path.absolute())
                 self.failures[seen.path] = outcome.removeprefix(f"{whole}: ")
                 del self._seen[piece.session]
                 self._ledger.leave_out(piece.session, list(self._analyses))
@@ -70,23 +70,17 @@ class Gathering:
             for name, done in outcome.items():
                 self._ledger.keep(name, piece, stamp, done)
 
-    def _session_jobs(self, paths: Sequence[Path]) -> Work:
+    def _session_jobs(self, sessions: Sequence[Session]) -> Work:
         with tqdm(
             desc="Analysing",
-            total=len(paths),
+            total=len(sessions),
             unit="session",
             disable=None,
             leave=False,
             bar_format=_BAR,
         ) as bar:
-            for path in paths:
-                try:
-                    session = Session(path, self._options.image_root)
-                except UserError as error:
-                    self.failures[path] = str(error).removeprefix(f"{path}: ")
-                else:
-                    if session.info.id not in self._seen:  # a copy of a file counts once
-                        yield from self._jobs_of(session, bar)
+            for session in sessions:
+                yield from self._jobs_of(session, bar)
                 bar.update(int(bar.n + 1e-6) + 1 - bar.n)
 
     def _jobs_of(self, session: Session, bar: tqdm) -> Work:  # type: ignore[type-arg]
@@ -98,8 +92,8 @@ class Gathering:
         seen = self._seen[info.id] = Seen(session.path, cohort, members, Counter())
         deidentified = self._options.deidentified or session.images_deidentified
         options = dataclasses.replace(self._options, deidentified=deidentified)
-        inputs = self._settings, deidentified, status.st_size, status.st_mtime_ns
-        version = _digest(inputs, session.review.entries)
+        inputs = self._settings, deidentified, session.tag, status.st_size, status.st_mtime_ns
+        version = _digest(inputs, session.review.entries, session.identity.reading_ids)
         for reading in (None, *session.readings):
             if info.id not in self._seen:
                 return
@@ -118,7 +112,14 @@ class Gathering:
                 bar.update(1 / (len(session.readings) + 1))
             if to_do := tuple(n for n in wanted if not self._ledger.reuse(n, piece, stamp)):
                 seen.readings["worked on"] += reading is not None
-                job = SessionJob(session.path.resolve(), version, piece.reading, to_do, options)
+                job = SessionJob(
+                    session.path.absolute(),
+                    session.identity,
+                    version,
+                    piece.reading,
+                    to_do,
+                    options,
+                )
                 yield (piece, stamp), job
 
     def _case_jobs(self) -> Work:

@@ -14,6 +14,7 @@ from collector.analysis.engine.contract import Row, Sheet, analysis_named
 from collector.analysis.engine.viewing import NO_IMAGE, Viewing
 from collector.analysis.options import Options
 from collector.store import hdf5
+from collector.store.identity import Identity
 from collector.store.session import Session
 from protocols.errors import UserError
 
@@ -40,6 +41,7 @@ Outcome = dict[str, Done] | str
 @dataclass(frozen=True)
 class SessionJob:
     path: Path
+    identity: Identity
     version: str
     """Changes with the file or its review."""
     reading_id: str
@@ -53,7 +55,7 @@ class SessionJob:
         final = dict.fromkeys(sheets, True)
         with session.file.open(self.reading_id) as file:
             viewing = Viewing(session[self.reading_id], self.options) if self.reading_id else None
-            for path in self._tables(file):
+            for path in self._tables(session, file):
                 if checksums.get(path) != hdf5.checksum(file[path]):
                     return f"{path} has changed since it was recorded. Copy the session again."
             for name, sheet in sheets.items():
@@ -68,17 +70,17 @@ class SessionJob:
                     analysis.of_session(session, sheet)
         return {name: _done(sheet, final[name]) for name, sheet in sheets.items()}
 
-    def _tables(self, file: Any) -> list[str]:
+    def _tables(self, session: Session, file: Any) -> list[str]:
         if not self.reading_id:
             return [name for name in ("events", "answers") if name in file]
-        group = f"readings/{self.reading_id}"
+        group = session.group_of(self.reading_id)
         return ["info", *(f"{group}/{name}" for name in file[group] if name not in _UNREAD)]
 
     def _opened(self) -> tuple[Session, dict[str, str]]:
         """Jobs come session by session, so each thread keeps its last one."""
-        key = self.path, self.version, self.options.image_root
+        key = self.path, self.identity, self.version, self.options.image_root
         if getattr(_last, "key", None) != key:
-            session = Session(self.path, self.options.image_root)
+            session = Session(self.path, self.options.image_root, identity=self.identity)
             rows = session.file.records(hdf5.CHECKSUMS).tolist()
             _last.opened = session, {path.decode(): digest.decode() for path, digest in rows}
             _last.key = key

@@ -23,7 +23,7 @@ from collector.analysis.engine.jobs import Done
 from collector.analysis.engine.ledger import SUMMARY, Ledger, Piece
 from collector.analysis.engine.workers import Workers
 from collector.analysis.options import Options
-from collector.store.find import find_sessions
+from collector.store.catalog import open_sessions
 from collector.store.private import make_private_folder
 from protocols.errors import UserError
 from protocols.mistakes import counted, listed
@@ -67,7 +67,8 @@ def run(
 ) -> Results:
     results = Results(Path(out))
     analyses = _ready(what, options, results)
-    sessions = find_sessions(as_paths(paths))
+    catalog = open_sessions(as_paths(paths), options.image_root)
+    results.notes += [str(each) for each in catalog.notices if each.path not in catalog.cut_short]
     # Threads that multiply small matrices only wait for each other.
     with (
         contextlib.closing(Workers(options)) as workers,
@@ -75,7 +76,8 @@ def run(
         threadpool_limits(1),
     ):
         gathering = Gathering(ledger, analyses, options)
-        gathering.run(sessions, workers)
+        gathering.failures |= catalog.failures
+        gathering.run(catalog.sessions, workers)
         workers.close()
         results.failures = [f"{path}: {why}" for path, why in gathering.failures.items()]
         if not gathering.cohorts:

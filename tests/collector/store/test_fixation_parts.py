@@ -12,6 +12,7 @@ from collector.store.schema import IN_SCREEN, RESOLUTION
 from protocols.errors import UserError
 from protocols.geometry import Rect
 from protocols.review import GazeSettings
+from protocols.sight import COVERED
 from protocols.view import AreaPanel, View, Window
 from tests.support.journals import JournalBuilder
 from tests.support.studies import make_study
@@ -59,6 +60,16 @@ def test_a_fixation_is_cut_at_each_change_under_the_eye_and_at_no_other(tmp_path
     assert parts.window_width[0] == pytest.approx((parts.window_width[1] + 0.2) / 2, abs=0.02)
     with h5py.File(reading.session.path) as file:
         assert len(file[f"readings/{reading.id}/fixation_parts"]) == 6
+
+
+def test_gaze_on_a_window_that_covers_the_image_is_on_no_image(tmp_path):
+    builder = JournalBuilder(make_study(tmp_path))
+    whole, other = builder.whole_image(), AreaPanel(name=COVERED, rect_px=Rect(800, 0, 1000, 600))
+    views = [(0, View(panels=(whole,))), (0.5, View(panels=(whole, other)))]
+    builder.reading([(1, 900, 500), (1, 700, 500)], views=views)
+    (reading,) = open_session(builder.finish()).readings
+    assert reading.fixation_parts.image.tolist() == ["image", "", "image"]
+    assert reading.gaze.x_position.isna().sum() == pytest.approx(250, abs=2)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -115,6 +126,11 @@ def test_a_name_that_is_no_table_gets_the_tables_names(name):
     with pytest.raises(UserError, match=r"no table .* fixation_parts, fixations, ") as raised:
         open_session(FORMAT_1).readings[0].table(name)
     assert "damaged" not in str(raised.value)
+
+
+def test_a_wrong_name_of_a_sessions_table_gets_their_names():
+    with pytest.raises(UserError, match=r'no table "gap"\. .* gaps, .* streams/gaze,'):
+        open_session(FORMAT_1).table("gap")
 
 
 def test_a_table_that_has_gone_from_the_file_is_damage(tmp_path):

@@ -22,10 +22,12 @@ def test_a_longer_part_gives_more_readings_and_never_a_wrong_value(whole, tmp_pa
         counts.append((size, len(readings)))
         assert [r.id for r in readings] == [r.id for r in whole.readings[: len(readings)]]
         for reading in readings:
-            for name in ("gaze", "fixations", "views", "timestamps_transcription", "audio"):
+            for name in ("gaze", "fixations", "views", "timestamps_transcription"):
                 if reading is not readings[-1] or reading.has(name):
                     wanted = whole[reading.id].records(name)
                     assert reading.records(name).tobytes() == wanted.tobytes()
+            if reading is not readings[-1] or reading.has("audio"):
+                assert reading.audio.tobytes() == whole[reading.id].audio.tobytes()
     in_order = [count for _, count in sorted(counts)]
     assert in_order == sorted(in_order)
     assert in_order[-1] == 12

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-
-from collector.store.find import sessions_in
+from collector.store.catalog import open_sessions
+from collector.store.find import sessions_folder_of
 from collector.store.reading import Reading
-from collector.store.session import Session
-from protocols.errors import UserError
 from ui.qt.replay.sources import Sources
 
 
 def companions(reading: Reading, sources: Sources) -> list[Reading]:
-    """Among the sessions on show, and those in the same folder, where other readers' are."""
-    sessions = list(sources.sessions)
-    known = {session.path.resolve() for session in sessions}
-    for path in sessions_in(reading.session.path.parent):
-        if path.resolve() not in known:
-            with contextlib.suppress(UserError):
-                sessions.append(Session(path, sources.image_root))
+    """Among the sessions on show, and the others of its study, where other readers' are."""
+    folder = sessions_folder_of(reading.session.place) or reading.session.place.parent
+    near = open_sessions([folder], sources.image_root, keep_scripted=True, whole_folders=True)
+    known = {session.tag for session in sources.sessions}
+    sessions = [*sources.sessions, *(each for each in near.sessions if each.tag not in known)]
     others = (other for session in sessions for other in session.readings if other is not reading)
     return [other for other in others if _share_their_image(reading, other)]
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from protocols.errors import UserError
+
+if TYPE_CHECKING:
+    from collector.store.identity import Identity
 
 
 class Flag(NamedTuple):
@@ -14,15 +17,15 @@ class Flag(NamedTuple):
     reasons: Sequence[str]
 
 
-def flags_of(sessions: Sequence[tuple[Path, Path]]) -> Iterator[dict[str, Flag] | str]:
+def flags_of(sessions: Sequence[tuple[Path, Path, Identity]]) -> Iterator[dict[str, Flag] | str]:
     """For each session file and its image root: flags by reading, or why there are none."""
-    from collector import open_session
     from collector.analysis.qa import judge_session
     from collector.store.review_additions import added_by_reader
+    from collector.store.session import Session
 
-    for path, image_root in sessions:
+    for path, image_root, identity in sessions:
         try:
-            session, flags = open_session(path, image_root), {}
+            session, flags = Session(path, image_root, identity=identity), {}
             for reading, verdict in zip(session.readings, judge_session(session), strict=True):
                 is_added_to = verdict.status == "pass" and added_by_reader(reading)
                 flags[reading.id] = Flag(

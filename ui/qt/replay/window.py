@@ -288,7 +288,7 @@ class ReplayWindow(QMainWindow):
 
 def _own_copy(reading: Reading) -> Reading:
     """For another thread, as a session serves only one."""
-    return Session(reading.session.path)[reading.id]
+    return Session(reading.session.path, identity=reading.session.identity)[reading.id]
 
 
 def _replayed_changes(reading: Reading) -> tuple[GazeSettings | None, Transcript | None]:
