@@ -85,6 +85,7 @@ class Gathering:
 
     def _jobs_of(self, session: Session, bar: tqdm) -> Work:  # type: ignore[type-arg]
         study, info, status = session.study, session.info, session.path.stat()
+        self._ledger.outputs.remember([session])
         name, phase = ("pooled", "any") if self._options.pool else (study.name, study.phase)
         cohort = json.dumps([name, phase])
         members = self._studies.setdefault(cohort, Members(name, phase, study))

@@ -12,7 +12,9 @@ from typing import Literal, NamedTuple
 
 from collector.analysis.engine.contract import Row
 from collector.analysis.engine.jobs import Done
+from collector.store.outputs import Outputs
 from collector.store.private import make_private_file
+from protocols.errors import UserError
 
 FILE = ".ledger.sqlite"
 SUMMARY = "(summary)"
@@ -48,6 +50,7 @@ class Ledger:
 
     def __init__(self, out: Path, analyses: Sequence[str]) -> None:
         self.out = out
+        self.outputs = Outputs(out, "analysis")
         try:
             self._open(analyses)
         except sqlite3.DatabaseError:
@@ -61,10 +64,22 @@ class Ledger:
         self._db.executescript(_SCHEMA)
         self._db.executemany("update pieces set live = 0 where analysis = ?", zip(analyses))
         self._committed_s = time.monotonic()
+        if self.outputs.is_new:
+            self._adopt_files()
+
+    def _adopt_files(self) -> None:
+        """Of a folder that an earlier version wrote, which only the ledger knows as ours."""
+        for (files,) in self._db.execute("select files from pieces"):
+            for name, state in json.loads(files).items():
+                # An analysis's description was noted before it was written.
+                if self._state(name) == state or (state is None and name.endswith(".json")):
+                    with contextlib.suppress(UserError, ValueError):  # a name that leads outside
+                        self.outputs.adopt(self.out / name)
 
     def close(self) -> None:
-        self._db.commit()
-        self._db.close()
+        with contextlib.closing(self.outputs):
+            self._db.commit()
+            self._db.close()
 
     def reuse(self, analysis: str, piece: Piece, stamp: str) -> bool:
         """Whether the piece was done with the same inputs, and its files are as they were left."""
@@ -81,8 +96,7 @@ class Ledger:
     def keep(self, analysis: str, piece: Piece, stamp: str, done: Done) -> None:
         self.drop(analysis, piece)
         for name, content in done.files.items():
-            (self.out / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.out / name).write_bytes(content)
+            self.outputs.write(self.out / name, content)
         self.record(analysis, piece, stamp if done.final else "", done, list(done.files))
 
     def record(self, analysis: str, piece: Piece, stamp: str, done: Done, files: list[str]) -> None:
@@ -175,9 +189,6 @@ class Ledger:
     def _remove(self, piece_id: int, files: str) -> None:
         for path in (self.out / name for name in json.loads(files)):
             if path.resolve().is_relative_to(self.out.resolve()):
-                path.unlink(missing_ok=True)
-                for folder in path.relative_to(self.out).parents[:-1]:
-                    with contextlib.suppress(OSError):
-                        (self.out / folder).rmdir()
+                self.outputs.remove(path)
         self._db.execute("delete from tables where piece = ?", (piece_id,))
         self._db.execute("delete from pieces where id = ?", (piece_id,))

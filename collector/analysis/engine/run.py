@@ -90,6 +90,9 @@ def run(
             for name in tqdm(analyses, "Summarising", leave=False, unit="analysis", disable=None)
             if not _summarise(name, analyses[name], ledger, gathering, options, results)
         ]
+    results.notes += [
+        f"{path}: out of date, but kept as it was edited." for path in ledger.outputs.left
+    ]
     if empty:
         results.notes.append(f"These sessions hold nothing for: {', '.join(empty)}.")
     return results
@@ -163,7 +166,7 @@ def _summarise(
             "sessions_left_out": sorted(path.name for path in gathering.failures),
             "notes": written.notes,
         }
-        (ledger.out / f"{name}.json").write_text(json.dumps(about, indent=2), encoding="utf-8")
+        ledger.outputs.write(ledger.out / f"{name}.json", json.dumps(about, indent=2).encode())
     results.tables += written.columns
     results.figures += [ledger.out / figure for figure in written.figures]
     said = {note.partition(" (")[0] for note in results.notes}
