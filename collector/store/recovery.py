@@ -44,7 +44,7 @@ def start_lock(sessions: Path) -> FileLock:
 
 @contextlib.contextmanager
 def owning(journal: Path) -> Iterator[None]:
-    """On leaving, the journal is removed if its session file is there."""
+    """On leaving, what is left of a journal that has become a session file is removed."""
     owner = journals.lock(journal, "owner")
     try:
         owner.acquire(timeout=_PROBED_FOR_S)
@@ -55,7 +55,7 @@ def owning(journal: Path) -> Iterator[None]:
     finally:
         with contextlib.suppress(OSError):  # its drive may have gone
             owner.release()
-            if journals.session_path(journal).exists():
+            if journals.session_path(journal).exists() and not journals.is_there(journal):
                 shutil.rmtree(journal)
 
 
@@ -67,17 +67,15 @@ def recover_journal(journal: Path, say: Say) -> Path:
                 return journals.session_path(journal)
             owned.enter_context(owning(journal))
         path = journals.session_path(journal)
-        # The file has its name only once it is whole, so one that exists needs no rewrite.
-        if not path.exists() and (note := _apart(_recover, journal)):
-            say(note)
+        if journals.is_there(journal) or not path.exists():  # or only its removal was cut short
+            _turn_into_file(_recover, journal, say)
         return path
 
 
 def finish_journal(journal: Path, say: Say) -> Path:
     """For its owner, once recording has stopped."""
     if journals.is_there(journal):
-        if note := _apart(_finish, journal):
-            say(note)
+        _turn_into_file(_finish, journal, say)
         return journals.session_path(journal)
     spare = journals.spare_path(journal)
     if not (spare / keeper.WHOLE_MARK).exists():
@@ -90,21 +88,20 @@ def finish_journal(journal: Path, say: Say) -> Path:
     return path
 
 
+def _turn_into_file(work: Callable[[Path], str], journal: Path, say: Say) -> None:
+    """`work` returns only once the session file is known to hold all of the journal."""
+    if note := _apart(work, journal):
+        say(note)
+    with contextlib.suppress(OSError):  # its drive may have gone
+        (journal / journals.DATABASE).unlink()
+
+
 def _recover(journal: Path) -> str:
-    rescued = journals.session_path(journals.spare_path(journal))
-    if rescued.exists() and rescued != journals.session_path(journal):
-        # The session ended while this folder was away, and that file has all that is here.
-        with written_whole(journals.session_path(journal)) as draft:
-            shutil.copyfile(rescued, draft)
-        rescued.unlink()
-        return ""
     return _finish(journal, suspect=True)
 
 
 def _finish(journal: Path, suspect: bool = False) -> str:
     """Returns what the user should know."""
-    from collector.store.finish import write_session
-
     try:
         # A recorder whose supervisor was killed is still writing the last packets.
         journals.lock(journal, "writer").acquire(timeout=_WRITER_EXITS_WITHIN_S).lock.release()
@@ -114,6 +111,41 @@ def _finish(journal: Path, suspect: bool = False) -> str:
     spare = journals.spare_path(journal)
     if journals.is_there(spare) and not spare.samefile(journal):
         keeper.take_in_spare(journal)
+    notes: list[str] = []
+    if not _has_its_file(journal, notes.append):
+        notes.append(_write(journal, suspect))
+    return "\n".join(filter(None, notes))
+
+
+def _has_its_file(journal: Path, say: Say) -> bool:
+    """Whether a file holds all of it already. No file that may hold more is written over."""
+    from collector.store.safekeeping import contents_of_file, contents_of_journal, set_aside
+
+    path = journals.session_path(journal)
+    rescued = journals.session_path(journals.spare_path(journal))
+    if rescued.exists() and rescued.resolve() != path.resolve():
+        # The session ended while this folder was away.
+        if path.exists():
+            say(f"{path} was there already, and is kept as {set_aside(path).name}.")
+        with written_whole(path) as draft:
+            shutil.copyfile(rescued, draft)
+        rescued.unlink()
+    if not path.exists():
+        return False
+    in_file, in_journal = contents_of_file(path), contents_of_journal(journal)
+    if in_file and in_journal and in_file.holds(in_journal):
+        return True
+    if in_file and in_journal and in_journal.holds(in_file):
+        say(f"{path} held only a part of this session, and is written anew.")
+    else:
+        kept = set_aside(path)
+        say(f"{path} is not known to hold this session whole. It is kept as {kept.name}.")
+    return False
+
+
+def _write(journal: Path, suspect: bool) -> str:
+    from collector.store.finish import write_session
+
     try:
         if suspect:
             with journals.open_journal(journal) as opened:
@@ -134,6 +166,7 @@ def _will_pass(error: BaseException | None) -> bool:
 
 def _salvage(journal: Path) -> str:
     from collector.store.finish import write_session
+    from collector.store.safekeeping import set_aside
 
     scratch = journal / ".salvage"
     shutil.rmtree(scratch, ignore_errors=True)
@@ -143,12 +176,13 @@ def _salvage(journal: Path) -> str:
             with contextlib.closing(journals.JournalWriter(copy)) as writer:
                 writer.take_in(damaged)
         written = write_session(copy)
-        # Kept before the session file has its name, as that is the sign to remove the journal.
         kept = journal.with_name(f".{journal.stem}.damaged")
         make_private_folder(kept)
         for file in journal.glob(f"{journals.DATABASE}*"):
             shutil.copy(file, kept)
-        move_into_place(written, journals.session_path(journal))
+        if (path := journals.session_path(journal)).exists():  # it may hold what the damage took
+            set_aside(path)
+        move_into_place(written, path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     return (
