@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import datetime
 
 from pydantic import JsonValue
@@ -42,6 +43,11 @@ class SessionInfo(Model):
     def scripted(self) -> bool:
         """A script stood in for the reader, so its readings are no person's."""
         return "reader" in self.simulated
+
+    @property
+    def undated_id(self) -> str:
+        """Its name in an export: the id, with its first serial in place of its date and time."""
+        return re.sub(r"(?<=_)\d{8}-\d{6}(?=_|$)", f"{self.reading_serials[0]:06}", self.id)
 
 
 class Ellipse(Model):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +17,17 @@ from tqdm import tqdm
 from collector.export import xdf_details as ours
 from collector.gaze.quality import assess
 from collector.gaze.sampling import finite_median
-from collector.importing.sessions import Imported, StatedScreen, checked_name, imported_session
+from collector.importing.earlier import EarlierImports, gaze_digest
+from collector.importing.sessions import (
+    NOT_IMPORTED,
+    Imported,
+    StatedScreen,
+    checked_name,
+    imported_session,
+    session_path,
+)
 from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, gaze_tables, parse_raw
+from collector.store.identity import TAG_LENGTH
 from collector.store.views import TimedView
 from collector.store.writer import ReadingData
 from devices.recordings import eyelink, xdf
@@ -60,14 +70,14 @@ class _Source(NamedTuple):
     session: ours.SessionDetails | None = None
     readings: Sequence[tuple[float, ours.ReadingDetails]] = ()
     """Each with its time zero."""
+    has_tables: bool = False
 
 
 def import_recordings(kind: str, paths: Sequence[Path], out: Path, options: Options) -> Imported:
-    imported = Imported()
+    imported, earlier = Imported(), EarlierImports(out)
     for path in tqdm(paths, "Importing", unit="file", disable=None, leave=False):
         try:
-            imported.readings += _import_file(path, _read(kind, path), out, options)
-            imported.sessions += 1
+            _import_file(path, _read(kind, path), out, options, earlier, imported)
         except UserError as error:
             imported.problems.append(str(error))
     if options.image and not options.image_at_px and imported.sessions:
@@ -101,19 +111,47 @@ def _read(kind: str, path: Path) -> _Source:
         raise UserError(
             f"{path}: its details are damaged, or from a newer readingroom. Export it again."
         ) from None
-    return _Source(replace(recording, messages=()), session, readings)
+    has_tables = any(stream.type == "Tables" for stream in streams)
+    return _Source(replace(recording, messages=()), session, readings, has_tables)
 
 
-def _import_file(path: Path, source: _Source, out: Path, options: Options) -> int:
+def _import_file(
+    path: Path,
+    source: _Source,
+    out: Path,
+    options: Options,
+    earlier: EarlierImports,
+    imported: Imported,
+) -> None:
     recording, known = source.recording, source.session
     frame = None if recording.frame == WHOLE_SCREEN else recording.frame
     size_px = (round(frame.width), round(frame.height)) if frame else None
     screen = options.screen.over(known.screen if known else None, path, size_px)
     time_s = _rising_times(recording)
-    stem = re.sub(r"(?i)\.(asc|xdfz?)(\.gz)?$", "", path.name)
-    session_id = known.id if known else re.sub("[^A-Za-z0-9-]+", "_", stem).strip("_-")[:100]
-    checked_name(session_id, path)
-    reader = checked_name(options.reader or (known.reader if known else session_id.lower()), path)
+
+    def stamped(part: slice) -> RawGaze:
+        """A part at once, as a recording may be hours long."""
+        return stamp_gaze(recording.samples_on(screen.rect_px, part), time_s[part])
+
+    def all_stamped() -> Iterator[RawGaze]:
+        starts = range(0, len(time_s), _SAMPLES_AT_ONCE)
+        return (stamped(slice(at, at + _SAMPLES_AT_ONCE)) for at in starts)
+
+    notices = [f"{path}: {NOT_IMPORTED}"] * source.has_tables
+    if known:
+        session_id, reader = checked_name(known.id, path), options.reader or known.reader
+    else:
+        digest = gaze_digest(all_stamped())
+        if same := earlier.holding(float(time_s[0]), digest, options.reader):
+            raise UserError(f"{path}: this recording is already there, as {same}.")
+        session_id, reader = _names(path, digest, options.reader)
+        if not options.reader and reader in earlier.readers:
+            notices.append(
+                f"{path}: another file had this name, so its reader is {session_id.lower()}. "
+                "If one person read both, import them with --reader."
+            )
+            reader = session_id.lower()
+    checked_name(reader, path)
     spans = source.readings if known else _blocks(recording, time_s, session_id, screen, options)
     if known and options.image:
         raise UserError(f"{path}: it names its own images. Give --images DIR, not --image.")
@@ -131,14 +169,9 @@ def _import_file(path: Path, source: _Source, out: Path, options: Options) -> in
     areas = [recording.samples[f"{eye}_pupil_area"] for eye in recording.eyes]
     usual_area = math.nan if known else finite_median(np.concatenate(areas))
 
-    def stamped(part: slice) -> RawGaze:
-        """A part at once, as a recording may be hours long."""
-        return stamp_gaze(recording.samples_on(screen.rect_px, part), time_s[part])
-
     about = (session_id, reader, _STUDY, screen, root, simulated, float(time_s[0]))
     with imported_session(out, *about) as writer:
-        starts = range(0, len(time_s), _SAMPLES_AT_ONCE)
-        writer.add_raw_gaze(stamped(slice(at, at + _SAMPLES_AT_ONCE)) for at in starts)
+        writer.add_raw_gaze(all_stamped())
         notes = (
             Noted(time_s=at_s, reading_id=None, text=text) for at_s, text in recording.messages
         )
@@ -148,8 +181,33 @@ def _import_file(path: Path, source: _Source, out: Path, options: Options) -> in
             margins_s = (zero_s - LEAD_IN_S, zero_s + details.duration_s + LEAD_OUT_S)
             near = stamped(slice(*np.searchsorted(time_s, margins_s)))
             baseline = details.pupil_baseline or usual_area
-            writer.add_reading(_reading(number, zero_s, details, near, tracker, screen, baseline))
-    return len(spans)
+            data = _reading(number, zero_s, details, near, tracker, screen, baseline)
+            if number - 1 in recording.unended_blocks:
+                data = replace(data, info=data.info.model_copy(update={"outcome": "interrupted"}))
+            writer.add_reading(data)
+    written = session_path(out, session_id)
+    earlier.add(written, reader, float(time_s[0]))
+    imported.sessions, imported.readings = imported.sessions + 1, imported.readings + len(spans)
+    imported.notices += notices
+    if recording.cut_short or recording.unended_blocks:
+        imported.problems.append(_cut_short(path, recording, written))
+
+
+def _names(path: Path, digest: str, reader: str | None) -> tuple[str, str]:
+    """The session's id and its reader. Files of one name are told apart by their samples."""
+    stem = re.sub(r"(?i)\.(asc|xdfz?)(\.gz)?$", "", path.name)
+    name = checked_name(re.sub("[^A-Za-z0-9-]+", "_", stem).strip("_-")[:100], path)
+    tag = hashlib.sha256(f"{reader} {digest}".encode()).hexdigest()[:TAG_LENGTH]
+    return f"{name}_{tag}", reader or name.lower()
+
+
+def _cut_short(path: Path, recording: Recording, written: Path) -> str:
+    numbers = ", ".join(str(at + 1) for at in recording.unended_blocks)
+    marked = f" Blocks with no END line are imported as interrupted: {numbers}." * bool(numbers)
+    return (
+        f"{path}: this recording is cut short.{marked} "
+        f"If you have a whole copy, delete {written} and import that."
+    )
 
 
 def _rising_times(recording: Recording) -> Floats:

@@ -14,8 +14,14 @@ from tqdm import tqdm
 from collector.export.reflacx_layout import METADATA, READINGS
 from collector.importing.reflacx_files import Cells, read_rows
 from collector.importing.reflacx_labels import labels_of
-from collector.importing.reflacx_reading import Entry, reading_data
-from collector.importing.sessions import Imported, StatedScreen, checked_name, imported_session
+from collector.importing.reflacx_reading import EXTRA_FOLDER, Entry, reading_data
+from collector.importing.sessions import (
+    NOT_IMPORTED,
+    Imported,
+    StatedScreen,
+    checked_name,
+    imported_session,
+)
 from protocols.errors import UserError
 from protocols.geometry import ScreenGeometry
 from protocols.mistakes import counted, quoted
@@ -66,6 +72,8 @@ def import_reflacx(
         )
     if next(main.glob("*/fixations_*.csv"), None):
         imported.notices.append("Only each reading's main image is imported.")
+    if (extra := main.parent / EXTRA_FOLDER).is_dir():
+        imported.notices.append(f"{extra}: {NOT_IMPORTED}")
     return imported
 
 

@@ -23,7 +23,10 @@ def labels_of(rows: list[Cells], main: Path) -> tuple[tuple[Label, ...], list[st
     names = rows[0].names_beyond(METADATA) if rows else []
     known = {*_ellipse_labels(rows, main), *_NEVER_OUTLINED}
     others = [name for name in names if column_key(as_text(name)) not in known]
-    return tuple(_label(name, rows) for name in names if name not in others), others
+    labels = [name for name in names if name not in others]
+    # A reading that broke off before its labels has none of their cells filled.
+    answered = [row for row in rows if any(map(row.text, labels))] or rows
+    return tuple(_label(name, answered) for name in labels), others
 
 
 def _ellipse_labels(rows: list[Cells], main: Path) -> set[str]:
@@ -39,10 +42,11 @@ def _ellipse_labels(rows: list[Cells], main: Path) -> set[str]:
 
 def _label(name: str, rows: list[Cells]) -> Label:
     """Most of its cells show its type, so that an odd one is named as a mistake."""
+    cells = [row.text(name).lower() for row in rows]
 
     def mostly(pattern: str) -> bool:
-        fitting = sum(bool(re.fullmatch(pattern, row.text(name).lower())) for row in rows)
-        return name.lower() != "other" and 2 * fitting >= len(rows)
+        fitting = sum(bool(re.fullmatch(pattern, cell)) for cell in cells)
+        return name.lower() != "other" and 2 * fitting >= len(cells)
 
     if mostly("true|false"):
         return Label(name=name, type="flag")

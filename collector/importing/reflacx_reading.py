@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ValidationError
 
 from collector.gaze.parser import parse
 from collector.gaze.quality import assess
@@ -35,6 +36,8 @@ from protocols.worklist import Case, Trial
 
 Columns = dict[str, Floats]
 
+EXTRA_FOLDER = "extra_data"
+"""In our own exports: what REFLACX's layout has no place for."""
 _IMAGE = "image"
 _OF_A_VIEW = (*schema.SHOWN_FROM_IMAGE, *schema.IN_SCREEN, "window_level", "window_width")
 
@@ -59,7 +62,12 @@ def reading_data(
     fixations = _timed(None if discarded else folder / "fixations.csv", schema.REFLACX_FIXATIONS)
     gaze_path = None if discarded else _gaze_path(main, entry.id)
     samples = _timed(gaze_path, schema.REFLACX_GAZE)
-    words = [] if discarded else _words(folder / "timestamps_transcription.csv")
+    extra = main.parent / EXTRA_FOLDER / entry.id
+
+    def fullest(name: str) -> Path:
+        return extra / name if (extra / name).exists() else folder / name
+
+    words = [] if discarded else _words(fullest("timestamps_transcription.csv"))
     time_s = samples["timestamp_sample"]
     ends_s = (*time_s[-1:], *fixations["timestamp_end_fixation"], *(w.end_s for w in words))
     duration_s = max((0.0, *ends_s))
@@ -87,7 +95,7 @@ def reading_data(
         words,
         ellipses=_ellipses(folder / "anomaly_location_ellipses.csv", study),
         chest_box=_rect(boxes[0]) if boxes else None,
-        transcription=_transcription(folder / "transcription.txt"),
+        transcription=_transcription(fullest("transcription.txt")),
     )
 
 
@@ -100,7 +108,9 @@ def _info(
         "flag": row.flag,
         "text": row.text,
     }
-    chosen = [label for label in study.labels if is_chosen[label.type](label.name)]
+    is_finished = entry.listed("outcome") in ("", "finished")
+    given = [label for label in study.labels if is_finished or row.text(label.name)]
+    chosen = [label for label in given if is_chosen[label.type](label.name)]
     texts = [row.text(label.name) for label in chosen if label.type == "text"]
     columns = {name: row.text(name) for name in ("split", "dicom_id", "subject_id")}
     case_id = entry.listed("case") or columns["dicom_id"] or PurePosixPath(entry.image_path).stem
@@ -121,7 +131,7 @@ def _info(
                 height_px=height_px,
             ),
         ),
-        outcome="finished",
+        outcome="finished" if is_finished else "interrupted",
         seen_before=bool(entry.listing and entry.listing.flag("seen_before")),
         zero_s=zero_s,
         duration_s=duration_s,
@@ -217,11 +227,18 @@ def _filled(empty: Records, columns: Columns, screen: ScreenGeometry) -> Records
 
 
 def _words(path: Path) -> list[Word]:
+    return [_word(row) for row in read_rows(path, schema.REFLACX_WORDS)]
+
+
+def _word(row: Cells) -> Word:
     text, start, end = schema.REFLACX_WORDS
-    return [
-        Word(text=row.text(text), start_s=row.number(start), end_s=row.number(end))
-        for row in read_rows(path, schema.REFLACX_WORDS)
-    ]
+    fields = {"text": row.text(text), "start_s": row.number(start), "end_s": row.number(end)}
+    more = {name: row.text(name) for name in ("source", "confidence", "new_paragraph", "heading")}
+    try:
+        return Word.model_validate(fields | {name: cell for name, cell in more.items() if cell})
+    except ValidationError as error:
+        name = error.errors()[0]["loc"][0]
+        raise UserError(f"{row.place}, column {name}: cannot read it. Export it again.") from None
 
 
 def _transcription(path: Path) -> str | None:

@@ -20,6 +20,7 @@ from protocols.mistakes import quoted
 from protocols.session import SessionInfo
 from protocols.study import Study
 
+NOT_IMPORTED = "its marks, outlines, lesions, answers and slices are not imported."
 _NAME = re.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,119}")
 
 
@@ -68,6 +69,10 @@ def checked_name(name: str, place: object) -> str:
     return name
 
 
+def session_path(out: Path, session_id: str) -> Path:
+    return out / SESSIONS_FOLDER / f"{session_id}.h5"
+
+
 @contextlib.contextmanager
 def imported_session(
     out: Path,
@@ -80,8 +85,7 @@ def imported_session(
     started_s: float = 0,
 ) -> Iterator[SessionWriter]:
     """Its `started_at` is the time of the import, as few files tell theirs."""
-    folder = out / SESSIONS_FOLDER
-    path = folder / f"{session_id}.h5"
+    folder, path = out / SESSIONS_FOLDER, session_path(out, session_id)
     if path.exists():
         raise UserError(f"{path} is already there, and stays as it is. Move it, or change --out.")
     make_private_folder(folder)

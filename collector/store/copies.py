@@ -24,9 +24,11 @@ class Recording:
 
 def recordings_of(files: Sequence[Session]) -> list[Recording]:
     """In the order in which they began. Neither a file's name nor its folder changes an id."""
+    # An export that was imported again may have its original's id with or without the date.
+    undated = {s.info.id: s.info.undated_id for s in files if s.info.rig is not None}
     by_id = defaultdict(list)
     for session in files:
-        by_id[session.recorded_info.id].append(session)
+        by_id[undated.get(session.info.id, session.info.id)].append(session)
     recordings = [recording for namesakes in by_id.values() for recording in _apart(namesakes)]
     recordings.sort(key=lambda r: (min(c.info.started_at for c in r.copies), r.id, r.session.tag))
     _make_ids_unique(recordings)
@@ -70,6 +72,7 @@ def _preference(session: Session) -> tuple[object, ...]:
         sum(info.words_missing for info in infos),
         not session.info.voice_removed,
         len(path.parts),
+        ".other-" in path.name,  # `recover` has put a better one in its place
         path.stem != session.info.id,
         path,
     )

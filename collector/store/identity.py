@@ -35,7 +35,7 @@ def recording_tag(file: SessionFile, info: SessionInfo) -> str:
     if info.rig is None:
         digests = dict(file.records(hdf5.CHECKSUMS).tolist()) if file.has(hdf5.CHECKSUMS) else {}
         reading_paths = sorted(path for path in digests if path.endswith(b"/info"))
-        content = digests.get(b"streams/gaze") or reading_paths
+        content = info.reader, digests.get(b"streams/gaze") or reading_paths
     return hashlib.sha256(repr((info.id, content)).encode()).hexdigest()[:TAG_LENGTH]
 
 

@@ -65,6 +65,7 @@ class _Trial:
     eyes: tuple[Eye, ...]
     pupil_is_diameter: bool = False
     rate_hz: float | None = None
+    has_end: bool = False
     numbers: array[float] = field(default_factory=lambda: array("d"))
     """For each sample: time, then x, y and pupil of each eye, then distance."""
 
@@ -94,6 +95,7 @@ class _Parser:
         self._path = path
         self._trials: list[_Trial] = []
         self._recording = False
+        self._ends_in_a_line = False
         self._next_name = ""
         self._frames: dict[str, Rect] = {}
         self._frames_used: set[Rect | None] = set()
@@ -104,7 +106,9 @@ class _Parser:
         words = line.split()
         if not words or line[0].isspace():
             return
-        if line[0].isdigit():
+        if not line.endswith("\n") and words[0] != "END":  # its last number may lack digits
+            self._ends_in_a_line = True
+        elif line[0].isdigit():
             # Between blocks, such a line is the rest of a message of several lines.
             if self._recording:
                 self._sample(words)
@@ -119,6 +123,8 @@ class _Parser:
             self._trials.append(_Trial(self._next_name, eyes))
             self._recording, self._next_name = True, ""
         elif words[0] == "END":
+            if self._recording:
+                self._trials[-1].has_end = True
             self._recording = False
         elif self._recording:
             self._setting(words)
@@ -150,6 +156,8 @@ class _Parser:
             tuple(map(Block, [0, *stops], stops, [trial.name for trial in trials])),
             events=tuple(self._events),
             messages=tuple(self._messages),
+            unended_blocks=tuple(at for at, trial in enumerate(trials) if not trial.has_end),
+            cut_short=self._recording or self._ends_in_a_line,
         )
 
     def _sample(self, words: list[str]) -> None:

@@ -56,6 +56,10 @@ class Recording:
     pupil_units: str = "arbitrary"
     events: tuple[VendorEvent, ...] = ()
     messages: tuple[Message, ...] = ()
+    unended_blocks: tuple[int, ...] = ()
+    """The places in `blocks` of those that break off."""
+    cut_short: bool = False
+    """The file stops within a block or a line, so more may have followed."""
 
     def samples_on(self, screen_px: Rect, part: slice = slice(None)) -> RawGaze:
         """A copy of the samples, with the frame stretched onto a screen."""

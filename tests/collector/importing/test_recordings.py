@@ -1,9 +1,12 @@
 import json
+import re
+import shutil
 
 import numpy as np
 import pytest
 
 from collector.export.xdf_file import XdfWriter, element
+from collector.store.catalog import open_sessions
 from tests.support.exports import only_session
 from tests.support.faults import run
 from tests.support.studies import write_pictures
@@ -36,7 +39,10 @@ def test_each_block_of_an_asc_file_is_a_reading(
     run(capsys, "import", "asc", eyelink / f"{name}.asc.gz", *SCREEN, "--out", tmp_path)
     session = only_session(tmp_path)
     assert (session.info.screen.width_px, session.info.rig, session.simulated) == (1024, None, ())
-    assert [reading.id for reading in session.readings] == [f"{name}_00{n}" for n in (1, 2, 3, 4)]
+    assert [reading.id for reading in session.readings] == [
+        f"{session.info.id}_00{n}" for n in (1, 2, 3, 4)
+    ]
+    assert re.fullmatch(f"{name}_[0-9a-f]{{8}}", session.info.id)
     assert sum(len(reading.gaze) for reading in session.readings) == samples
     fixations = sum(len(reading.fixations) for reading in session.readings)
     assert fixations == pytest.approx(vendor_fixations, rel=0.25)
@@ -90,15 +96,51 @@ def test_a_clock_that_starts_again_mixes_no_blocks(tmp_path, capsys):
     assert {reading.trial.case.id for reading in readings} == {"chest.png"}
 
 
-def test_a_bad_file_or_a_taken_name_stops_no_other(tmp_path, capsys):
-    (tmp_path / "other").mkdir()
+def test_a_bad_file_or_a_copy_stops_no_other(tmp_path, capsys):
     (tmp_path / "bad.asc").write_text("nothing")
-    first, same_name = write_asc(tmp_path / "a.asc", 0), write_asc(tmp_path / "other/a.asc", 0, 900)
-    files = (tmp_path / "bad.asc", first, same_name)
+    first = write_asc(tmp_path / "a.asc", 0)
+    files = (tmp_path / "bad.asc", first, shutil.copy(first, tmp_path / "b.asc"))
     printed = run(capsys, "import", "asc", *files, *SCREEN, "--out", tmp_path, status=1)
     assert "bad.asc: no samples" in printed.err
-    assert "a.h5 is already there" in printed.err
+    assert "b.asc: this recording is already there" in printed.err
+    printed = run(capsys, "import", "asc", first, *SCREEN, "--out", tmp_path, status=1)
+    assert "a.asc: this recording is already there" in printed.err
     assert len(only_session(tmp_path).readings) == 1
+
+
+@pytest.mark.parametrize("outs", [("all", "all"), ("all/one", "all/two")])
+def test_files_of_one_name_are_two_sessions(tmp_path, capsys, outs):
+    for person, starts_ms, out in zip(("p1", "p2"), ([0], [0, 900]), outs, strict=True):
+        (tmp_path / person).mkdir()
+        path = write_asc(tmp_path / person / "trial.asc", *starts_ms)
+        run(capsys, "import", "asc", path, *SCREEN, "--out", tmp_path / out)
+    assert len({path.name for path in tmp_path.rglob("*.h5")}) == 2
+    assert "3 readings" in run(capsys, "qa", tmp_path / "all").out
+    printed = run(capsys, "export", "reflacx", tmp_path / "all", "--out", tmp_path / "out")
+    assert "Exported 3 readings" in printed.out
+    readers = {session.reader for session in open_sessions([tmp_path / "all"]).sessions}
+    assert len(readers) == (2 if outs[0] == outs[1] else 1)
+
+
+@pytest.mark.parametrize("lost_bytes", [8, 9, 16, 24, 3000])
+def test_a_file_that_is_cut_short_says_so_and_its_last_block_is_not_whole(
+    tmp_path, capsys, lost_bytes
+):
+    path = write_asc(tmp_path / "a.asc", 0, 900)
+    path.write_bytes(path.read_bytes()[:-lost_bytes])
+    printed = run(capsys, "import", "asc", path, *SCREEN, "--out", tmp_path, status=1)
+    assert "a.asc: this recording is cut short" in printed.err
+    whole, cut = only_session(tmp_path).readings
+    assert (whole.discard_reason, cut.discard_reason) == ("", "interrupted")
+    assert set(cut.session.raw_gaze()["left_pupil_area"]) == {900}
+
+
+def test_a_file_that_is_cut_between_blocks_says_so(tmp_path, capsys):
+    path = write_asc(tmp_path / "a.asc", 0, 900)
+    path.write_text(path.read_text().partition("ART 900")[0])
+    printed = run(capsys, "import", "asc", path, *SCREEN, "--out", tmp_path, status=1)
+    assert "a.asc: this recording is cut short" in printed.err
+    assert [reading.discard_reason for reading in only_session(tmp_path).readings] == [""]
 
 
 def test_another_tools_xdf_file_is_one_reading(tmp_path, capsys):
@@ -113,5 +155,6 @@ def test_another_tools_xdf_file_is_one_reading(tmp_path, capsys):
     flags = ("--screen-px", "1600x1200", *SCREEN, "--reader", "R7", "--out", tmp_path)
     run(capsys, "import", "xdf", tmp_path / "reader 7.xdf", *flags)
     (reading,) = only_session(tmp_path).readings
-    assert (reading.id, reading.session.reader) == ("reader_7_001", "r7")
+    assert re.fullmatch("reader_7_[0-9a-f]{8}_001", reading.id)
+    assert reading.session.reader == "r7"
     assert reading.fixations.loc[0, ["x_px", "y_px"]].tolist() == pytest.approx([400, 600])

@@ -1,0 +1,46 @@
+"""What has been imported into a folder before, so that no recording gets in twice."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from collector.store import chunks
+from collector.store.file import SessionFile
+from collector.store.find import SESSIONS_FOLDER, sessions_in
+from collector.store.identity import read_info
+from protocols.errors import UserError
+from protocols.samples import RawGaze
+
+
+def gaze_digest(blocks: Iterable[RawGaze]) -> str:
+    digest = hashlib.sha256()
+    for block in blocks:
+        digest.update(block.tobytes())
+    return digest.hexdigest()
+
+
+class EarlierImports:
+    def __init__(self, out: Path) -> None:
+        self.readers: set[str] = set()
+        self._by_start: dict[float, list[tuple[Path, str]]] = defaultdict(list)
+        for path in sessions_in(out / SESSIONS_FOLDER):
+            with contextlib.suppress(UserError):
+                info = read_info(SessionFile(path))
+                self.add(path, info.reader, info.started_s)
+
+    def add(self, path: Path, reader: str, started_s: float) -> None:
+        self.readers.add(reader)
+        self._by_start[started_s].append((path, reader))
+
+    def holding(self, started_s: float, digest: str, reader: str | None) -> Path | None:
+        """The session with these very samples, and of this reader if one is given."""
+        for path, its_reader in self._by_start[started_s]:
+            if reader in (None, its_reader):
+                with contextlib.suppress(UserError), SessionFile(path).open() as file:
+                    if gaze_digest(chunks.read(file["streams/gaze"])) == digest:
+                        return path
+        return None
