@@ -32,13 +32,6 @@ _LONGEST_PIXEL = 50
 _DECODERS = {**dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls"), uid.RLELossless: "pydicom"}
 
 
-def is_dicom(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(132)
-    # Old files have no preamble, and begin with an element of group 2 or 8.
-    return start[128:] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00")
-
-
 class DicomFile:
     """A header that is known to describe an image within the limits. Pixels are read on demand."""
 

@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 import PIL
 
-from collector.images.dicom import DicomFile, in_slice_order, is_dicom, to_codes
+from collector.images.dicom import DicomFile, in_slice_order, to_codes
 from collector.images.image import Codes, Display, Image, build_pyramid
 from collector.images.limits import MAX_FILE_BYTES, MAX_FRAMES, check_size
 from collector.images.picture import check_picture, picture_size, read_picture
+from collector.images.signature import is_dicom
 from protocols.errors import UserError
 
 # pydicom logs the values that it dislikes, and any of them may name a patient.
@@ -66,6 +67,11 @@ def hash_image(path: Path) -> str:
             while block := file.read(2**20):
                 digest.update(block)
         return digest.hexdigest()
+
+
+def first_file(path: Path) -> Path:
+    """An image's file, or one slice of a series."""
+    return next(iter(_members(path)), path) if path.is_dir() else path
 
 
 @contextlib.contextmanager

@@ -14,7 +14,7 @@ from collector.analysis.qa import pictures
 from collector.analysis.qa.report import Report
 from collector.analysis.qa.summary import cell_text, status_counts, study_tables
 from collector.analysis.qa.verdict import STATUSES, Verdict
-from collector.store.private import written_whole
+from collector.store.outputs import output_file
 from collector.store.reading import Reading
 from protocols.errors import UserError
 from protocols.mistakes import counted
@@ -71,10 +71,20 @@ def write_page(report: Report, path: Path, icon_svg: bytes, deidentified: bool =
         lanes_left=pictures.LANES_LEFT,
         withheld=IMAGES_WITHHELD * dealer.withheld,
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8") as file:
+    sessions = (judged.session for judged in report.sessions)
+    with (
+        output_file(path, "page", sessions, is_page) as draft,
+        draft.open("w", encoding="utf-8") as file,
+    ):
         file.writelines(html)
     return dealer.withheld
+
+
+def is_page(path: Path) -> bool:
+    """Whether a file is such a page, whichever computer or version wrote it."""
+    with path.open("rb") as file:
+        start = file.read(400)
+    return b"default-src 'none'; img-src data:;" in start and b"<title>Quality: " in start
 
 
 class _CardDealer:
