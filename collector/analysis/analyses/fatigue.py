@@ -49,17 +49,22 @@ def _lungs(viewing: Viewing, image: ImageRecord, plane: Plane) -> Mask:
 def _gains_in(viewing: Viewing, image: ImageRecord) -> Gains:
     """The start of each fixation's part on an image, and the share of its lungs that this added.
 
-    The slices of a series count alike, whether or not they were looked at.
+    The slices of a series that hold any lung count alike, whether or not they were looked at.
     """
     starts_s: list[Floats] = [np.zeros(0)]
     added: list[Floats] = [np.zeros(0)]
-    for plane in (plane for plane in viewing.planes if plane.image == image.name):
-        fixations, lungs = viewing.fixations(plane).on_image(), _lungs(viewing, image, plane)
-        # A scroll passes slices above and below the lungs, where there is nothing to cover.
-        if lungs.any() or image.frames == 1:
+    looked_at, slices = set(viewing.planes), 0
+    for plane in (viewing.plane(image.name, frame) for frame in range(image.frames)):
+        if plane not in looked_at and not viewing.options.lung_masks:
+            slices += 1
+        elif (lungs := _lungs(viewing, image, plane)).any():
+            slices += 1
+            fixations = viewing.fixations(plane).on_image()
             starts_s.append(fixations.start_s)
             added.append(coverage_gains(fixations, plane, lungs, viewing.options.field_deg))
-    return np.concatenate(starts_s), np.concatenate(added) / image.frames
+    if not slices:
+        raise Undefined("the lung region is empty")
+    return np.concatenate(starts_s), np.concatenate(added) / slices
 
 
 def _gains(viewing: Viewing, of_image: Callable[[ImageRecord], Gains]) -> Gains:

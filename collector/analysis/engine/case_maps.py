@@ -23,7 +23,7 @@ def case_map(folder: Path, case: str, plane: Plane, shape: tuple[int, int]) -> M
         raise Undefined(f"{folder.name} has no {stem}.png or {stem}.npy")
     try:
         if path.suffix == ".npy":
-            cells = np.load(path).squeeze()
+            cells = np.load(path, mmap_mode="r").squeeze()  # of a stack, one slice is read
             cells = (
                 cells[plane.frame] if cells.ndim == 3 and cells.shape[2] > 4 else cells
             ).astype(np.float32)

@@ -102,7 +102,10 @@ class Gathering:
             if reading is None:
                 stamp, wanted = version, [n for n, a in self._analyses.items() if a.of_session]
             else:
-                stamp = _digest(inputs, session.review.history(reading.id))
+                # An imported image may have no hash, and is then known by where it is.
+                unhashed = not all(image.sha256 for image in reading.recorded_info.images)
+                root = str(session.image_root.absolute()) if unhashed else ""
+                stamp = _digest(inputs, root, session.review.history(reading.id))
                 wanted = [
                     name
                     for name, analysis in self._analyses.items()
@@ -154,7 +157,7 @@ def _piece(session: Session, reading: Reading | None, cohort: str) -> Piece:
         return Piece(session.info.id, "", cohort, place=began, about=json.dumps(about))
     info, case = reading.recorded_info, reading.trial.case
     about |= {"reading": reading.id, "case": case.id, "condition": reading.trial.condition}
-    case_key = f"{case.id} {info.images[0].sha256 if info.images else ''}"
+    case_key = " ".join([case.id, *(image.sha256 for image in info.images)])
     subject, place = case.columns.get("subject_id", ""), f"{began} {info.number:07}"
     return Piece(session.info.id, reading.id, cohort, case_key, subject, place, json.dumps(about))
 

@@ -1,9 +1,10 @@
-"""The pictures of the page: a reading's gaze over its image, and trends within sessions."""
+"""The pictures of the page: a reading's gaze over its images, and trends within sessions."""
 
 from __future__ import annotations
 
 import base64
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -16,14 +17,16 @@ from matplotlib.figure import Figure
 from collector.analysis.presentation import COLOURS, MARKERS
 from collector.analysis.qa.report import Judged
 from collector.analysis.qa.summary import TRENDS
+from collector.store.hdf5 import Records
 from collector.store.reading import Reading
 from collector.store.schema import CORNERS
-from protocols.geometry import Rect
+from protocols.geometry import Points, Rect
 from protocols.viewport import fit
 
 SIDE = 400
 """A picture is a square of this many units, with a margin for gaze that left the image."""
 _MARGIN = 20
+_GAP = 12
 LANES_LEFT = 64
 """The timeline starts here, after its lanes' names."""
 _LANES = {
@@ -38,35 +41,66 @@ class Sketch:
     """All in the picture's units."""
 
     image: Rect
+    """Where the main one is."""
+    others: dict[str, Rect]
+    """Where the case's other images are, by name."""
+    caption: str
     fixations: list[list[float]]
-    """x, y and radius. Those outside the picture are drawn at its edge."""
+    """x, y and radius, for each place that one rested on. Those outside are at the edge."""
+    fixation_count: int
     ellipses: list[Rect]
     spans: dict[str, list[list[float]]]
     """By lane: the start and length of each row."""
 
 
 def sketch(reading: Reading) -> Sketch:
-    record = reading.info.images[0]
-    inner = Rect(_MARGIN, _MARGIN, SIDE - _MARGIN, SIDE - _MARGIN)
-    image = fit(inner, record.width_px / record.height_px)
-    scale, name = image.width / record.width_px, record.name.encode()
-    fixations, ellipses = map(reading.records, ("fixations", "anomaly_location_ellipses"))
-    fixations = fixations[(fixations["image"] == name) & np.isfinite(fixations["x_position"])]
-    held_s = fixations["timestamp_end_fixation"] - fixations["timestamp_start_fixation"]
-    points = np.column_stack([fixations["x_position"], fixations["y_position"]]) * scale + image[:2]
-    circles = np.column_stack([points.clip(0, SIDE), 2 + 6 * np.sqrt(held_s.clip(0, 2))])
-    boxes = np.column_stack([ellipses[corner] for corner in CORNERS])[ellipses["image"] == name]
+    records = reading.info.images
+    parts, ellipses = map(reading.records, ("fixation_parts", "anomaly_location_ellipses"))
+    parts = parts[np.isfinite(parts["x_position"])]
+    points = np.column_stack([parts["x_position"], parts["y_position"]])
+    boxes = np.column_stack([ellipses[corner] for corner in CORNERS])
+    places = {}
+    for record, cell in zip(records, _cells(len(records)), strict=True):
+        image = places[record.name] = fit(cell, record.width_px / record.height_px)
+        scale, name = image.width / record.width_px, record.name.encode()
+        own, reach = parts["image"] == name, _MARGIN if len(records) == 1 else _GAP / 2
+        within = np.subtract(cell[:2], reach), np.add(cell[2:], reach)
+        points[own] = (points[own] * scale + image[:2]).clip(*within)
+        own = ellipses["image"] == name
+        boxes[own] = boxes[own] * scale + 2 * image[:2]
     spans, per_s = {}, (SIDE - LANES_LEFT - _MARGIN) / (reading.info.duration_s or 1)
     for lane, (table, start, end) in _LANES.items():
         rows = reading.records(table)
         starts, ends = (LANES_LEFT + rows[edge].clip(0) * per_s for edge in (start, end))
         spans[lane] = np.column_stack([starts, ends - starts]).round(1).tolist()
     return Sketch(
-        image,
-        circles.round(1).tolist(),
-        [Rect.spanning(*box) for box in (boxes * scale + 2 * image[:2]).round(1).tolist()],
+        places.pop(records[0].name),
+        places,
+        "all slices' gaze and ellipses" if any(record.frames > 1 for record in records) else "",
+        _circles(parts, points),
+        len(reading.records("fixations")),
+        [Rect.spanning(*box) for box in boxes.round(1).tolist()],
         spans,
     )
+
+
+def _cells(count: int) -> list[Rect]:
+    """Squares for so many images, in rows, in the middle of the picture."""
+    across = math.ceil(math.sqrt(count))
+    step = (SIDE - 2 * _MARGIN + _GAP) / across
+    top = (SIDE + _GAP - step * math.ceil(count / across)) / 2
+    corners = [(_MARGIN + step * (at % across), top + step * (at // across)) for at in range(count)]
+    return [Rect(x, y, x + step - _GAP, y + step - _GAP) for x, y in corners]
+
+
+def _circles(parts: Records, points: Points) -> list[list[float]]:
+    """Slices are drawn over one another, so a fixation that only scrolled is one circle."""
+    keys = np.column_stack([parts["fixation"], points.round()])
+    begins = np.flatnonzero(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
+    held_s = parts["timestamp_end_fixation"] - parts["timestamp_start_fixation"]
+    radii = 2 + 6 * np.sqrt(np.add.reduceat(held_s, begins).clip(0, 2))
+    circles: list[list[float]] = np.column_stack([points[begins], radii]).round(1).tolist()
+    return circles
 
 
 def thumbnail(path: Path) -> str:

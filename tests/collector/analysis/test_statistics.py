@@ -65,6 +65,27 @@ def test_means_and_contrasts_are_scipys():
     assert apart.p_value == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
 
 
+def test_a_contrast_uses_every_reader_where_only_some_met_both():
+    a, b = np.random.default_rng(0).normal((0, 1), size=(20, 2)).T
+    found = contrast(dict(enumerate(a)), dict(enumerate(b, 18)))
+    assert (found.test, found.n, found.direction) == ("partly paired t", 38, "second minus first")
+    assert found.difference == pytest.approx(b.mean() - a.mean())
+    assert found.p_value < 0.01
+    assert contrast(dict(enumerate(a)), dict(enumerate(b, 19))).n == 39
+
+
+@pytest.mark.parametrize("shared", [1, 2, 6, 11])
+def test_a_contrast_of_overlapping_readers_errs_as_often_as_it_says(shared):
+    random, p_values = np.random.default_rng(shared), []
+    for _ in range(1000):
+        own = random.normal(0, 2, 24)
+        a, b = (
+            {r: own[r] + random.normal() for r in range(at, at + 12)} for at in (0, 12 - shared)
+        )
+        p_values.append(contrast(a, b).p_value)
+    assert np.mean(np.array(p_values) < 0.05) == pytest.approx(0.05, abs=0.02)
+
+
 def test_a_trend_within_sessions_is_statsmodels():
     random = np.random.default_rng(0)
     data = pd.DataFrame({"x": random.random(30), "session": np.repeat(list("abc"), 10)})

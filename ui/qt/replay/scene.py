@@ -150,7 +150,8 @@ class Scene:
             within += to_qrect(panel.rect_px).toRect()
         painter.setClipRegion(within)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        recent = max(ended - _RECENT_FIXATIONS, 0)
+        numbers = track.fixation_numbers[:ended]
+        recent = int(numbers.searchsorted(numbers.max(initial=0) - _RECENT_FIXATIONS, "right"))
         if "scanpath" in self.layers:
             # A hairline is many times quicker to draw than any other.
             _join(painter, points_px[: recent + 1], QPen(_faded(theme.ORANGE, 150), 0))
@@ -199,13 +200,7 @@ class Scene:
         track, layout = self.track, self._layout
         screen_px = track.fixations.screen_px[fixation]
         for panel in layout.images:
-            if panel.name.encode() != track.fixations.image[fixation]:
-                continue
-            # The table's degrees know the measured distance, but only the zoom at the start.
-            same_view = (
-                len({track.view_number(s[fixation]) for s in (track.starts_s, track.ends_s)}) == 1
-            )
-            if same_view or layout.screens is None or np.isnan(screen_px[0]):
+            if panel.name.encode() == track.fixations.image[fixation]:
                 return np.asarray(track.image_px_per_deg[fixation] / panel.image_px_per_screen_px)
         scale = layout.screens[1].width / layout.screens[0].width if layout.screens else math.nan
         return track.screen.px_per_deg(screen_px) * scale

@@ -75,7 +75,7 @@ class Timeline(QWidget):
         track, time_s = self._loaded.track, self._time_at(event)
         fixation = track.fixation_at(time_s)
         if fixation is not None and self.lane("Fixations").contains(event.position()):
-            time_s = track.starts_s[fixation]
+            time_s = track.whole_fixations_s[track.fixation_numbers[fixation], 0]
         self.sought.emit(time_s)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
@@ -97,7 +97,7 @@ class Timeline(QWidget):
             )
         self._paint_seconds(painter)
         for name, spans_s, colour in (
-            ("Fixations", np.column_stack([track.starts_s, track.ends_s]), theme.ORANGE),
+            ("Fixations", track.whole_fixations_s, theme.ORANGE),
             ("Blinks", track.losses_s[track.is_blink], theme.BLUE),
             ("No gaze", track.losses_s[~track.is_blink], theme.VERMILION),
             ("Views", np.column_stack([track.views_s, track.views_s]), theme.GREEN),

@@ -75,7 +75,11 @@ class Track:
         self.screen = reading.session.info.screen
         self.problems: list[str] = []
         main = next(iter(self.records), "")
-        gaze, self.fixation_table, losses = map(self._table, ("gaze", "fixations", "blinks"))
+        gaze, whole, losses = map(self._table, ("gaze", "fixations", "blinks"))
+        self.whole_fixations_s = whole.points("timestamp_start_fixation", "timestamp_end_fixation")
+        self.fixation_table = self._table("fixation_parts") if len(whole) else whole
+        """A row for each part of a fixation, as have `fixations`, `starts_s` and `ends_s`."""
+        self.fixation_numbers = self.fixation_table.get("fixation", 0)
 
         self.gaze_s: Floats = gaze.get("timestamp_sample")
         self.gaze = Places(gaze, main)

@@ -29,7 +29,7 @@ class Transport(QWidget):
         self._player = player
         self._play = play.action("Play or pause", "Space", player.toggle)
         steps: list[tuple[str, str, Callable[[int], None]]] = [
-            ("fixation", "{}", lambda way: player.step(track().starts_s, way > 0)),
+            ("fixation", "{}", lambda way: player.step(track().whole_fixations_s[:, 0], way > 0)),
             ("word", "Ctrl+{}", lambda way: player.step(track().word_starts_s, way > 0)),
             ("view", "Ctrl+Shift+{}", lambda way: player.step(track().views_s, way > 0)),
             ("second", "Shift+{}", player.skip),
