@@ -75,12 +75,14 @@ class Cohort:
         first["simulated"] = "|".join(sorted(self.members.simulated))
         remaining = iter(rows)
         while chunk := [first | row for row in islice(remaining, _ROWS_AT_ONCE)]:
-            is_new = table not in self.written.columns
+            path = self.ledger.out / f"{table}.csv"
+            if is_new := table not in self.written.columns:
+                self.ledger.outputs.claim(path)
             columns = self.written.columns.setdefault(table, list(chunk[0]))
             write_table(
                 pd.DataFrame(chunk, columns=columns),
-                self.ledger.out / f"{table}.csv",
-                mode="w" if is_new else "a",
+                path,
+                mode="a",
                 header=is_new,
                 float_format="%.8g",
             )
@@ -92,7 +94,7 @@ class Cohort:
 
         cohort = f"{self.members.name}, phase {self.members.phase}"
         suffix = "" if self.alone else file_name(f"_{self.members.name}_{self.members.phase}")
-        path = self.ledger.out / f"{name}{suffix}.png"
+        path = self.ledger.outputs.claim(self.ledger.out / f"{name}{suffix}.png")
         with drawn(path, f"{title} ({cohort})", self.members.simulated, panels, bars) as axes:
             yield axes
         self.written.figures.append(path.name)
