@@ -84,7 +84,8 @@ def _make_ids_unique(recordings: Sequence[Recording]) -> None:
     readings: set[str] = set()
     for recording in sorted(recordings, key=lambda recording: recording.session.scripted):
         tag = recording.session.tag
-        recording.id = _claim(recording.id, tag, sessions)
+        undated = recording.session.info.undated_id  # what an export calls it
+        recording.id += _claim(undated, tag, sessions).removeprefix(undated)
         recording.reading_ids = {id_: _claim(id_, tag, readings) for id_ in recording.reading_ids}
 
 
