@@ -22,7 +22,7 @@ from ui.qt.widgets import text_label
 HELD_FOR_S = 0.6
 """Some devices send a tap however long they are held, and would record next to nothing."""
 _POLL_MS = 20
-_WIDTH_EM = 36
+_WIDTH_EM = 44
 _Key = Qt.Key
 _MODIFIER_KEYS = (_Key.Key_Shift, _Key.Key_Control, _Key.Key_Alt, _Key.Key_AltGr, _Key.Key_Meta)
 _ONLY_TAPPED = (
@@ -95,6 +95,7 @@ class LearnKey(QDialog):
     def _poll(self) -> None:
         now_s, held = time.monotonic(), {*self._keys_down.values(), *self._buttons.held}
         self.devices.setText(self._about_devices())
+        self.setMinimumHeight(self.heightForWidth(self.width()))
         for name in sorted(held - self._since_s.keys()):
             self._since_s[name] = now_s
             self.news.setText(f"{quoted(name)} is down.")
@@ -117,4 +118,5 @@ class LearnKey(QDialog):
             for handset in self._buttons.handsets
             if handset.device or not isinstance(handset.problem, NotPluggedIn | None)
         ]
-        return "\n".join(dict.fromkeys(lines)) or "No HID hand microphone or pedal is found."
+        found = "\n".join(dict.fromkeys(lines)) or "None is found."
+        return f"A device that sends keys needs nothing more. As for those that speak HID:\n{found}"
