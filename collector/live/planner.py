@@ -12,7 +12,7 @@ from datetime import date, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from collector.live.history import History, free_serials, read_history
+from collector.live.history import History, new_serials, read_history
 from collector.live.past_readings import READ_AGAIN
 from collector.live.plan import Plan
 from collector.live.preflight import Monitor, check_disk, require, tracked_screen
@@ -22,6 +22,7 @@ from collector.store.find import SESSIONS_FOLDER
 from collector.store.keeper import reserve_room
 from collector.store.private import make_private_file, make_private_folder
 from collector.store.recovery import owning, start_lock
+from devices.handsets.check import check_handsets
 from devices.lsl import config, sealed
 from devices.speech.models import fetch_recogniser, fetch_voice, recogniser_is_ready
 from protocols.assignment import remaining, trials_for
@@ -66,16 +67,16 @@ class Planner:
         # A download must not come before a refusal, nor keep other readers from starting.
         if self.study.dictates and not recogniser_is_ready(self.rig.speech):
             with start_lock(sessions):
-                history = read_history(self.folder, self.reader)
+                history = read_history(self.folder, self.reader, self.script is not None)
             self._check(trials, history)
             fetch_recogniser(self.rig.speech)
         spoken = self._speak()
         with start_lock(sessions):
-            history = read_history(self.folder, self.reader)
+            history = read_history(self.folder, self.reader, self.script is not None)
             for error in history.unreadable:
                 say(f"{error} {READ_AGAIN}")
             to_read, screen = self._check(trials, history)
-            info = self._describe(sessions, screen, history, len(to_read))
+            info = self._describe(sessions, screen, len(to_read))
             journal = journals.path_for(sessions, info)
             unless_begun.callback(shutil.rmtree, journal, ignore_errors=True)
             journals.create_journal(sessions, info)
@@ -110,11 +111,11 @@ class Planner:
             )
         wanted = [trial.case for trial in to_read]
         require([*check_study(self.folder, wanted), check_disk(self.folder, len(to_read))])
+        if self.study.dictates:
+            require(list(check_handsets(self.rig.microphone)))
         return to_read, tracked_screen(self.rig, self.find_monitors())
 
-    def _describe(
-        self, sessions: Path, screen: ScreenGeometry, history: History, trial_count: int
-    ) -> SessionInfo:
+    def _describe(self, sessions: Path, screen: ScreenGeometry, trial_count: int) -> SessionInfo:
         started_at = datetime.now().astimezone()
         images = image_path(self.folder, self.study, "")
         serial_count = min(trial_count + _SPARE_READINGS, _MOST_READINGS)
@@ -129,7 +130,7 @@ class Planner:
             image_root=path_from(sessions.resolve(), images.resolve()),
             software={"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
             simulated=("reader",) if self.script else (),
-            reading_serials=free_serials(self.reader, history, serial_count),
+            reading_serials=new_serials(serial_count),
         )
 
     def _speak(self) -> dict[str, Sound]:

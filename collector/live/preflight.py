@@ -19,6 +19,7 @@ from devices.audio import portaudio
 from devices.audio.level import SILENCE_DBFS, level_dbfs
 from devices.audio.sources import make_source
 from devices.catalog import make_tracker
+from devices.handsets.check import check_handsets
 from protocols.checks import Check
 from protocols.errors import UserError
 from protocols.geometry import ScreenGeometry
@@ -136,6 +137,8 @@ def check_rig(
             yield trial()
         except UserError as error:
             yield Check(name, "fail", str(error))
+    if study is None or study.dictates:
+        yield from check_handsets(rig.microphone)
 
 
 def _list_monitors(monitors: Sequence[Monitor]) -> str:

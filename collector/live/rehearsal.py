@@ -73,11 +73,12 @@ def first_trials(study: Study, cases: Sequence[Case]) -> tuple[Trial, ...]:
 def _stand_ins(rig: Rig, monitor_count: int) -> Rig:
     """A study is often prepared at a desk that lacks the reading room's monitor."""
     present = rig.screen.monitor <= monitor_count
+    keys = rig.microphone.on_keyboard()
     return Rig(
         screen=rig.screen if present else rig.screen.model_copy(update={"monitor": 1}),
         tracker=TrackerSettings(driver="mouse"),
         microphone=MicrophoneSettings(
-            driver="synthetic", push_to_talk_key=rig.microphone.push_to_talk_key
+            driver="synthetic", push_to_talk_key=keys.push_to_talk_key, finish_key=keys.finish_key
         ),
     )
 

@@ -45,7 +45,7 @@ def check_study(
 
 def _check_sessions(folder: Path, study: Study, worklist: Worklist) -> list[Check]:
     unreadable: list[UserError] = []
-    past = past_readings(folder, unreadable.append)
+    past = past_readings(folder, unreadable.append, scripted=False)
     checks = [Check("sessions", "warn", str(error), READ_AGAIN) for error in unreadable]
     return [*checks, check_changes(folder, study, worklist.cases, past)] if past else checks
 

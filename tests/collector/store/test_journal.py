@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collector import open_session
-from collector.live.history import free_serials, read_history
+from collector.live.history import read_history
 from collector.store import journal as journals
 from collector.store import recovery
 from collector.store.verify import verify
@@ -90,7 +90,7 @@ def test_a_damaged_journal_gives_true_samples_and_says_what_happened(original, j
     data = bytearray((journal / journals.DATABASE).read_bytes())
     damage(data, random.Random(seed))
     (journal / journals.DATABASE).write_bytes(data)
-    read_history(journal.parents[1], "r1")
+    read_history(journal.parents[1], "r1", scripted=True)
     said = []
     try:
         path = recovery.recover_journal(journal, said.append)
@@ -132,26 +132,24 @@ def test_a_running_session_is_not_recovered_nor_its_reader_recorded_twice(journa
     with recovery.owning(journal):
         assert "still being recorded" in readingroom("recover", journal.parent, status=1).stderr
         with pytest.raises(UserError, match="already being recorded"):
-            read_history(journal.parents[1], "r1")
-        assert not read_history(journal.parents[1], "r2").done
+            read_history(journal.parents[1], "r1", scripted=True)
+        assert not read_history(journal.parents[1], "r2", scripted=True).done
     assert journals.is_there(journal)
 
 
 @pytest.mark.usefixtures("in_this_process")
 def test_cases_count_from_their_own_time_before_and_after_recovery(journal):
-    before = read_history(journal.parents[1], "r1").done
+    before = read_history(journal.parents[1], "r1", scripted=True).done
     session = open_session(recovery.recover_journal(journal, print))
-    assert read_history(journal.parents[1], "r1").done == before
+    assert read_history(journal.parents[1], "r1", scripted=True).done == before
     since_start_s = [(at - session.info.started_at).total_seconds() for at in before.values()]
     assert since_start_s == pytest.approx([r.info.zero_s - START_S for r in session.readings])
     assert since_start_s[-1] > 2
 
 
-def test_unreadable_files_are_named_and_their_reading_ids_avoided(journal):
-    usual = free_serials("r1", read_history(journal.parents[1], "r1"), 10)
+def test_unreadable_files_are_named(journal):
     (journal.parent / "cut.h5").write_bytes(b"not a session")
     (journal.parent / "empty.journal").mkdir()
-    history = read_history(journal.parents[1], "r1")
+    history = read_history(journal.parents[1], "r1", scripted=True)
     assert len(history.done) == 3
     assert ["empty.journal" in str(error) for error in history.unreadable] == [True, False]
-    assert {free_serials("r1", history, 10) for _ in range(5)} != {usual}
