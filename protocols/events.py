@@ -16,6 +16,8 @@ from protocols.view import ImageRecord, View
 from protocols.worklist import Trial
 
 Outcome = Literal["finished", "interrupted", "redo"]
+SILENT = "It has gone silent."
+"""The cause of a trouble, for a process that lives on and does nothing."""
 
 
 class BaseEvent(Model):
@@ -73,7 +75,8 @@ class ReadingResumed(BaseEvent):
     reading_id: str
     session: str
     """The id of the session that holds the reading."""
-    file_name: str
+    session_tag: str
+    """Finds that session, whatever it is called by then."""
     started: ReadingStarted
     """On that session's clock."""
     step: str

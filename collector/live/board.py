@@ -101,6 +101,8 @@ class Board:
                 self.drift = event.drift
             case ev.ReadingStarted():
                 self.reading, self.words = event, ""
+            case ev.ReadingResumed():
+                self.reading, self.words = event.started, ""
             case ev.ReadingEnded():
                 self.reading = None
             case ev.StepStarted():

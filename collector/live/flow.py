@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from pydantic import JsonValue
 
-from collector.live.interludes import before_first_case, between_cases, pages
+from collector.live.interludes import RESUMING, before_first_case, between_cases, pages
 from collector.live.plan import Plan
 from collector.store.story import ReadingStory, Story
 from protocols import events as ev
@@ -29,6 +29,8 @@ class OpenReading:
     """Which of the case's steps is on screen."""
     answers: dict[str, JsonValue] = field(default_factory=dict)
     outcome: ev.Outcome | None = None
+    resumed: bool = False
+    """It began in an earlier session, which has its gaze and sound."""
 
     @property
     def id(self) -> str:
@@ -43,6 +45,10 @@ class Flow:
     ) -> None:
         self._plan = plan
         self._emit = emit
+        self.reading_count = len(story.readings)
+        """Of those that began in this session."""
+        self._resumed = {event.reading_id for event in story.all(ev.ReadingResumed)}
+        story = as_if_begun_here(story)
         steps = plan.study.steps
         # Instructions that lead into a case come before its reading, so they cost no image.
         self._lead_in = list(takewhile(lambda step: isinstance(step, Instructions), steps))
@@ -58,7 +64,6 @@ class Flow:
         done = {r.started.trial.key for r in story.readings.values() if r.outcome == "finished"}
         self.trials = deque(trial for trial in plan.trials if trial.key not in done)
         """Those still to be read. The first is the current or the next one."""
-        self.reading_count = len(story.readings)
         self.reading: OpenReading | None = None
         self.last_reading: OpenReading | None = None
         self._interludes: deque[BaseStep] = deque()
@@ -156,8 +161,30 @@ class Flow:
         self._go_to(0, now_s)
         self._announce(now_s)
 
+    def can_resume(self, images: Iterable[ImageRecord]) -> bool:
+        """Whether the next case is one that an earlier session began, on these very images."""
+        unfinished = self._plan.unfinished.get(self.trials[0].key)
+        if unfinished is None or unfinished.resumed.reading_id in self._resumed:
+            return False
+        then = {image.name: image.sha256 for image in unfinished.resumed.started.images}
+        return then == {image.name: image.sha256 for image in images}
+
+    def resume_reading(self, now_s: float) -> None:
+        """In place of `begin_reading`. The first call only tells the reader."""
+        if RESUMING.name not in self._shown_in_pause:
+            self.interpose([RESUMING], now_s)
+            return
+        resumed = self._plan.unfinished[self.trials[0].key].resumed
+        self._end_step(now_s, None)
+        self._interludes.popleft()
+        self._emit(resumed.model_copy(update={"time_s": now_s}))
+        self._resumed.add(resumed.reading_id)
+        self.reading = OpenReading(resumed.started, answers=dict(resumed.answers), resumed=True)
+        self._go_to([step.name for step in self._steps].index(resumed.step), now_s)
+        self._announce(now_s)
+
     def abandon(self, now_s: float, outcome: ev.Outcome, answer: JsonValue = None) -> None:
-        """End the open reading unfinished, keeping what it has. Its case comes again."""
+        """End the open reading unfinished, keeping what it has. Its case is still to be read."""
         if self.reading:
             self._end_step(now_s, answer)
             self._end_reading(now_s, outcome)
@@ -256,6 +283,7 @@ class Flow:
     def _resume(self, last: ReadingStory, story: Story, now_s: float) -> None:
         """After the viewer failed. A first look cannot be had again, but labelling can go on."""
         reading = OpenReading(last.started, answers=last.answers, outcome=last.outcome)
+        reading.resumed = last.id in self._resumed
         if last.outcome:
             self._pause_after(reading)
             return
@@ -269,3 +297,21 @@ class Flow:
             failures = [e.since_s for e in story.all(ev.TroubleBegan) if e.role == "viewer"]
             known_s = [event.time_s for event in (last.started, *last.steps)]
             self._end_reading(max(*known_s, *failures[-1:] or [now_s]), "interrupted")
+
+
+def as_if_begun_here(story: Story) -> Story:
+    """With each resumed reading among its own, and the answers that it came with."""
+    if not story.all(ev.ReadingResumed):
+        return story
+    events: list[ev.Event] = []
+    for event in story.events:
+        if not isinstance(event, ev.ReadingResumed):
+            events.append(event)
+            continue
+        at = ev.StepStarted(
+            time_s=event.time_s, reading_id=event.reading_id, step=event.step, step_kind=""
+        )
+        about = at.model_dump(exclude={"kind", "step"})
+        answered = (ev.StepEnded(**about, step=s, answer=a) for s, a in event.answers.items())
+        events += [event.started.model_copy(update={"time_s": event.time_s}), *answered, at]
+    return Story(events, events[-1].time_s)

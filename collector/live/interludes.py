@@ -25,6 +25,11 @@ _BREAK = Instructions(
     text="Rest your eyes, and move about if you like. Your work so far is saved.\n\n"
     "Go on when you are seated as before.",
 )
+RESUMING = Instructions(
+    name="(resuming)",
+    title="You had begun this case",
+    text="What you did is saved, and you carry on from where you stopped.",
+)
 
 
 def pages(steps: Iterable[BaseStep], with_once: bool) -> list[BaseStep]:

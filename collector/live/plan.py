@@ -6,12 +6,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from protocols.events import ReadingResumed
 from protocols.rig import Rig
 from protocols.samples import Sound
 from protocols.script import Script
 from protocols.session import SessionInfo
+from protocols.speech import Word
 from protocols.study import Study
 from protocols.worklist import Trial
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """An earlier session's reading, whose gaze steps were over."""
+
+    resumed: ReadingResumed
+    """What is emitted as it is taken up."""
+    words: tuple[Word, ...] | None
+    """The recogniser's, in seconds of the sound."""
+    path: Path
+    """Of its session's file."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,8 @@ class Plan:
     script: Script | None = None
     spoken: Mapping[str, Sound] = field(default_factory=dict)
     """The sound of each text that the script says."""
+    unfinished: Mapping[str, Unfinished] = field(default_factory=dict)
+    """By the key of the trial."""
 
     @property
     def study(self) -> Study:

@@ -24,16 +24,19 @@ from collector.live.case_images import CaseImages, image_records
 from collector.live.flow import Flow
 from collector.live.recent_gaze import RecentGaze
 from collector.live.worker import Worker
+from collector.store.alignment import journalled_sound
 from collector.store.journal import open_journal
 from collector.store.story import Story
 from devices.audio.level import LevelMeter
 from devices.catalog import make_tracker
+from devices.handsets.buttons import HandsetButtons
 from devices.lsl.config import now_s
 from devices.trackers.base import Marker
 from protocols import events as ev
+from protocols import sight
 from protocols.errors import UserError
 from protocols.gaze import GazeQuality
-from protocols.samples import EYES
+from protocols.samples import EYES, Sound
 from protocols.speech import Word
 from protocols.steps import BaseStep, Dictation
 from protocols.streams import GAZE_KIND, SOUND_KIND, Packet, Role, SoundBlock
@@ -52,6 +55,13 @@ class Sitting(Worker):
         self.paused = False
         """By the operator. It holds the next case back."""
         self.transcripts: dict[str, tuple[Word, ...]] = {}
+        self.heard: ev.WordsHeard | None = None
+        """The recogniser's latest news."""
+        self.handsets = HandsetButtons.of(self.plan.rig.microphone)
+        self.on_exit.callback(self.handsets.close)
+        self.unseen = ""
+        """Why the reader cannot see the step, if they cannot. No sound is kept meanwhile."""
+        self._sight_trouble = ""
         self.quality: Future[GazeQuality] | None = None
         """Of the latest reading."""
         self.saved = True
@@ -82,7 +92,7 @@ class Sitting(Worker):
 
     def do_troubles(self, troubles: dict[Role, str]) -> None:
         mended, self.troubles = self.troubles.keys() - troubles.keys(), troubles
-        if "microphone" in mended:
+        if mended & {"microphone", "viewer"}:
             self.mute(self.muted)
             self._listen()
         self.paused &= "operator" not in troubles
@@ -157,7 +167,34 @@ class Sitting(Worker):
 
     def mute(self, muted: bool) -> None:
         self.muted = muted
-        self.call("microphone", "mute", muted)
+        self.call("microphone", "mute", muted or bool(self.unseen))
+
+    def record_sight(self, cause: str, since_s: float) -> None:
+        """Say what keeps the screen from being seen: a cause in `protocols.sight`, or ""."""
+        if cause == self._sight_trouble:
+            return
+        self.unseen = "" if cause == sight.PARTLY_HIDDEN else cause
+        self.mute(self.muted)
+        time_s = now_s()
+        if self._sight_trouble:
+            self.emit(ev.TroubleEnded(time_s=time_s, role="screen"))
+        if cause:
+            self.emit(ev.TroubleBegan(time_s=now_s(), role="screen", cause=cause, since_s=since_s))
+        self._sight_trouble = cause
+        self.call("supervisor", "say", f"screen: {cause or 'in sight again'}")
+        if self.unseen and self.flow.step:
+            self.record_view(self.flow.step, View(), since_s)
+
+    def sound_of(self, reading_id: str) -> Sound:
+        """As much as is on the disk. It may be asked from any thread."""
+        for unfinished in self.plan.unfinished.values():
+            if unfinished.resumed.reading_id == reading_id:
+                from collector.store.session import Session  # slow, and seldom needed
+
+                readings = Session(unfinished.path, reviewed=False).readings
+                number = unfinished.resumed.started.number
+                return next(r.audio for r in readings if r.info.number == number)
+        return journalled_sound(self.plan.journal, reading_id)
 
     def load_again(self) -> None:
         self._coming.forget()
@@ -168,23 +205,29 @@ class Sitting(Worker):
 
     def ready_for_case(self) -> bool:
         working = not self.ending and self.troubles.keys().isdisjoint(NEEDED_FOR_A_CASE)
-        held = self.paused or self.upkeep.busy
+        held = self.paused or self.upkeep.busy or bool(self.unseen)
         return self._coming.are_ready(self.flow.trials[0]) and working and self.saved and not held
 
     def begin_reading(self) -> None:
         """Once `ready_for_case`. A calibration or a drift check that is due comes instead."""
         if self.flow.last_reading and (quality := self.last_quality()):
             self.upkeep.judge(self.flow.last_reading.id, quality)
-        if due := self.upkeep.step_due():
+        trial = self.flow.trials[0]
+        images = self._coming.wait_for(trial)
+        records = image_records(trial, images)
+        resumes = self.flow.can_resume(records)
+        if not resumes and (due := self.upkeep.step_due()):
             self.flow.interpose([due], now_s())
             return
-        trial = self.flow.trials[0]
-        self.images = self._coming.wait_for(trial)
-        records = image_records(trial, self.images)
+        self.images = images
         self._zero_s = self.quality = None
         self.transcripts.clear()
-        calibration = self.upkeep.calibration
-        self.flow.begin_reading(now_s(), records, calibration.id if calibration else None)
+        if resumes:
+            self.flow.resume_reading(now_s())
+            self._recall_words()
+        else:
+            calibration = self.upkeep.calibration
+            self.flow.begin_reading(now_s(), records, calibration.id if calibration else None)
         self._coming.look_ahead(self.flow.trials)
 
     def record_view(self, step: BaseStep, view: View, time_s: float) -> None:
@@ -223,9 +266,17 @@ class Sitting(Worker):
             self.upkeep.hear(event)
         self.flow = Flow(self.plan, self.emit, story, now_s())
         # The first comes ahead of the opening steps, as a pupil baseline is taken in that seat.
-        if not story.readings and not self.upkeep.calibration and (due := self.upkeep.step_due()):
+        reading = self.flow.reading or self.flow.last_reading
+        if not reading and not self.upkeep.calibration and (due := self.upkeep.step_due()):
             self.flow.interpose([due], now_s())
-        if reading := self.flow.reading or self.flow.last_reading:
+        self._recall_words()
+        # A viewer that failed may have left the microphone either way, and the screen unseen.
+        self.mute(self.muted)
+        troubles = (e for e in story.events if isinstance(e, ev.TroubleBegan | ev.TroubleEnded))
+        of_screen = [event for event in troubles if event.role == "screen"]
+        if of_screen and isinstance(of_screen[-1], ev.TroubleBegan):
+            self.emit(ev.TroubleEnded(time_s=now_s(), role="screen"))
+        if reading and not reading.resumed:
             told = story.readings[reading.id]
             self.saved = told.outcome is not None or reading.outcome is None
             if told.words is not None:
@@ -238,6 +289,12 @@ class Sitting(Worker):
             self.images = self._coming.wait_for(self.flow.trials[0])
         self.begun = True
 
+    def _recall_words(self) -> None:
+        if self.flow.reading and self.flow.reading.resumed:
+            words = self.plan.unfinished[self.flow.trials[0].key].words
+            if words is not None:
+                self.transcripts[self.flow.reading.id] = words
+
     def _attempt(self, token: float) -> Attempt:
         procedure = self.upkeep.procedure if self.begun else None
         if not (procedure and procedure.running and procedure.running.token == token):
@@ -245,14 +302,19 @@ class Sitting(Worker):
         return procedure.running
 
     def _leave(self, move: Callable[[float], None]) -> None:
-        time_s, was_reading = now_s(), self.flow.reading is not None
+        time_s, reading = now_s(), self.flow.reading
         if self._listening_from_s is not None:
             self._listening_from_s = None
             self.call("microphone", "stop_listening", time_s)
         move(time_s)
-        if was_reading and self.quality is None and self.flow.gaze_steps_are_over:
+        if (
+            reading
+            and not reading.resumed
+            and self.quality is None
+            and self.flow.gaze_steps_are_over
+        ):
             self._assess(time_s)
-        if was_reading and self.flow.reading is None:
+        if reading and self.flow.reading is None:
             self.saved = False
             self._save()
 
@@ -275,7 +337,8 @@ class Sitting(Worker):
         reading = self.flow.last_reading
         if self.saved and reading:
             unfinished = "" if reading.outcome == "finished" else f" ({reading.outcome})"
-            self.call("supervisor", "say", f"reading {reading.started.number} saved{unfinished}")
+            which = "resumed reading" if reading.resumed else f"reading {reading.started.number}"
+            self.call("supervisor", "say", f"{which} saved{unfinished}")
 
     def _hear(self, packet: Packet) -> None:
         if packet.kind == SOUND_KIND:
@@ -290,5 +353,7 @@ class Sitting(Worker):
                 self._tracker_opened = event
                 if self.begun:
                     self.upkeep.hear(event)
-            elif isinstance(event, ev.WordsHeard) and event.final:
-                self.transcripts[event.reading_id] = event.words
+            elif isinstance(event, ev.WordsHeard):
+                self.heard = event
+                if event.final:
+                    self.transcripts[event.reading_id] = event.words

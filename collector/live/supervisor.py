@@ -21,7 +21,7 @@ from collector.live.worker import emit
 from devices.lsl.config import now_s
 from devices.lsl.sealed import Publisher
 from protocols.errors import UserError
-from protocols.events import ProcessStarted, TroubleBegan, TroubleEnded
+from protocols.events import SILENT, ProcessStarted, TroubleBegan, TroubleEnded
 from protocols.priority import wants_a_core
 from protocols.streams import Role
 
@@ -43,7 +43,6 @@ _RETRY_AFTER_S = 1.0
 _STEADY_AFTER_S = 10.0
 _TICK_S = 0.05
 _STARVED_FACTOR = 5
-_SILENT = "It has gone silent."
 _DEVICES_LET_GO_WITHIN_S = 3.0
 _FAILURES_BEFORE_GIVING_UP = 3
 
@@ -174,7 +173,10 @@ class Supervisor:
             child.failure = f"It gave nothing for too long.{remedy}"
             self._bury(child)
         elif child.opened_s is not None and silent_s > job.noticed_after_s:
-            self._set_trouble(child.role, _SILENT, child.heard_s)
+            if child.role == "viewer" and child.role not in self._troubles:
+                # It can no longer tell whether it is seen, or a key held. It says so once it can.
+                self._call("microphone", "mute", True)
+            self._set_trouble(child.role, SILENT, child.heard_s)
 
     def _bury(self, child: _Child) -> None:
         role, job = child.role, self._jobs[child.role]
@@ -214,7 +216,7 @@ class Supervisor:
             del self._troubles[role]
             emit(self._publisher, TroubleEnded(time_s=now_s(), role=role))
         # One that yields to the others is often kept waiting on a busy computer, at no cost.
-        if not (self._jobs[role].yields and {cause, before} == {_SILENT, ""}):
+        if not (self._jobs[role].yields and {cause, before} == {SILENT, ""}):
             self.do_say(f"{role}: {cause or 'working again'}")
         self._call("viewer", "troubles", dict(self._troubles))
 

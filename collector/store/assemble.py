@@ -12,14 +12,15 @@ import numpy as np
 from collector.gaze import pupil
 from collector.gaze.quality import assess
 from collector.store.alignment import AlignedSound, SoundAlignment
-from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, ParsedGaze, gaze_tables, parse_raw
+from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, ParsedGaze, gaze_tables
 from collector.store.sound_clock import SoundClock, with_times, word_times_s
 from collector.store.step_tables import answered_in_info, chest_box_of, ellipses_of, step_tables
 from collector.store.story import ReadingStory, Story
+from collector.store.tracked_gaze import parse_span
 from collector.store.writer import ReadingData
 from protocols.errors import UserError
 from protocols.gaze import GazeQuality
-from protocols.samples import GAZE, Eye, RawGaze, Sound
+from protocols.samples import Eye, RawGaze, Sound
 from protocols.session import ReadingInfo, SessionInfo
 from protocols.speech import Word
 from protocols.streams import SOUND_RATE_HZ
@@ -37,11 +38,7 @@ class GazeSpans:
 
     def parsed(self, start_s: float, end_s: float) -> ParsedGaze:
         raw = self._raw_between(start_s - LEAD_IN_S, end_s + LEAD_OUT_S)
-        if self._story.tracker is None:
-            return ParsedGaze(raw, np.zeros(0, GAZE), [], ())
-        calibration = self._story.calibration_at(start_s)
-        screen, settings = self._info.screen, self._info.study.parser
-        return parse_raw(raw, self._story.tracker, calibration, screen, settings)
+        return parse_span(raw, self._story, start_s, self._info.screen, self._info.study.parser)
 
     def quality(self, parsed: ParsedGaze, start_s: float, end_s: float) -> GazeQuality:
         rules = self._info.study.quality

@@ -22,7 +22,8 @@ from collector.live.sitting import Sitting
 from devices.lsl.config import now_s
 from protocols.showing import cell
 from protocols.steps import Gate
-from protocols.view import View
+from protocols.view import AreaPanel, View
+from ui.qt.curtain import Curtain, make_opaque
 from ui.qt.key_repeat import KeyRepeatFilter
 from ui.qt.operator.keys import OPERATOR_KEYS
 from ui.qt.screens.base import Screen
@@ -32,6 +33,8 @@ from ui.qt.stage import Stage
 
 class ReaderWindow(QWidget):
     step_shown = pyqtSignal()
+    close_asked = pyqtSignal()
+    close_called_off = pyqtSignal()
 
     def __init__(self, sitting: Sitting, monitor: QScreen) -> None:
         super().__init__()
@@ -41,6 +44,12 @@ class ReaderWindow(QWidget):
         second = second_monitor(plan.study, plan.rig, len(monitors))
         self.stage = Stage(monitor, plan.study.layout, monitors[second - 1] if second else None)
         self.current: Screen | None = None
+        self.curtain = Curtain(self, sitting.end, self.close_called_off.emit)
+        self._second_curtain = QWidget(self.stage.second_window or self)
+        make_opaque(self._second_curtain)
+        self._second_curtain.hide()
+        self._covers: tuple[AreaPanel, ...] | None = ()
+        self._held_keys: dict[int, QKeyEvent] = {}
         self._key_repeat: KeyRepeatFilter | None = None
         self._staged: str | None = None
         size = monitor.size()
@@ -65,6 +74,8 @@ class ReaderWindow(QWidget):
     def follow_flow(self) -> None:
         """Show the current step, if it is not the one on screen."""
         sitting, flow = self.sitting, self.sitting.flow
+        if flow.step and not self.curtain.isHidden():
+            return
         if self.current and self.current.step is flow.step:
             self.current.refresh()
             return
@@ -84,6 +95,32 @@ class ReaderWindow(QWidget):
         self._take_down()
         self._put_up(screen_class(flow.step)(flow.step, sitting, self.stage, self._upright))
 
+    def set_covers(self, covers: tuple[AreaPanel, ...] | None) -> None:
+        """What lies over the window, for its views. None if nothing of it can be seen."""
+        if covers != self._covers:
+            self._covers = covers
+            self._record_view()
+
+    def draw_curtain(self, heading: str, text: str, asks: bool = False) -> None:
+        """Until it is lifted, the step is hidden and stands still."""
+        self._let_keys_go()
+        self.curtain.draw(heading, text, asks)
+        if second := self.stage.second_window:
+            self._second_curtain.resize(second.size())
+            self._second_curtain.raise_()
+            self._second_curtain.show()
+
+    def lift_curtain(self) -> None:
+        if self.curtain.isHidden():
+            return
+        self.curtain.hide()
+        self._second_curtain.hide()
+        if self.current and self.current.step is self.sitting.flow.step:
+            self.current.keyboard_target().setFocus(Qt.FocusReason.OtherFocusReason)
+            self.current.back_in_sight()
+        self.follow_flow()
+        self.stage.paint_now()
+
     def take_keyboard(self, tries: int = 10) -> None:
         """X11 refuses a request that is stamped before the keyboard was lost.
 
@@ -98,16 +135,21 @@ class ReaderWindow(QWidget):
         handled = super().event(event)
         if event is not None and event.type() == QEvent.Type.UpdateRequest:
             self._record_view()  # Qt has just painted, and handed the frame to the display
+        elif event is not None and event.type() == QEvent.Type.WindowDeactivate:
+            self._let_keys_go()
         return handled
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event is None or self.current is None or self.stage.handle_key(event):
             return
         if not event.isAutoRepeat():
+            release = QKeyEvent(QEvent.Type.KeyRelease, event.key(), event.modifiers())
+            self._held_keys[event.key()] = release
             self.current.key_changed(event, down=True)
 
     def keyReleaseEvent(self, event: QKeyEvent | None) -> None:
         if event and self.current and not event.isAutoRepeat():
+            self._held_keys.pop(event.key(), None)
             self.current.key_changed(event, down=False)
 
     def showEvent(self, event: QShowEvent | None) -> None:
@@ -121,7 +163,14 @@ class ReaderWindow(QWidget):
             self.stage.second_window.hide()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        self.sitting.end()
+        if event:
+            event.ignore()
+        self.close_asked.emit()
+
+    def _let_keys_go(self) -> None:
+        """Their release will go elsewhere, and a talk key would stay down for good."""
+        for release in list(self._held_keys.values()):
+            self.keyReleaseEvent(release)
 
     def _take_down(self) -> None:
         self.stage.put_tools_away()
@@ -158,9 +207,15 @@ class ReaderWindow(QWidget):
         time_s, screen = now_s(), self.current
         if screen is None or screen.step is not self.sitting.flow.step:
             return
+        if self._covers is None:
+            self.sitting.record_view(screen.step, View(), time_s)
+            if not self.curtain.isHidden():
+                return
         images = self.stage.panels() if screen.shows_image else []
         if images or not screen.shows_image:
             beneath, above = screen.areas_beneath(self.monitor), screen.areas(self.monitor)
             view = View(panels=(*beneath, *images, *above))
-            self.sitting.record_view(screen.step, view, time_s)
+            if self._covers is not None:
+                seen = View(panels=(*view.panels, *self._covers)) if self._covers else view
+                self.sitting.record_view(screen.step, seen, time_s)
             screen.frame_shown(view, time_s)

@@ -10,7 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from collector.store.schema import SHOWN_FROM_IMAGE
+from collector.store.story import Story
 from protocols import events as ev
+from protocols import sight
+from protocols.events import SILENT
 from protocols.gaze import GazeQuality
 
 if TYPE_CHECKING:
@@ -21,6 +24,13 @@ if TYPE_CHECKING:
 _UNMEASURED = GazeQuality(verdict="pass", reasons=(), loss_fraction=nan, longest_loss_s=nan)
 _DATA_PROCESSES = (b"recorder", b"viewer")
 """A device's silence shows in its data, and what the parser or recogniser misses is made again."""
+OUT_OF_SIGHT = {
+    "minimised_s": sight.MINIMISED,
+    "hidden_s": sight.HIDDEN,
+    "partly_hidden_s": sight.PARTLY_HIDDEN,
+    "asked_to_stop_s": sight.ASKED_TO_STOP,
+    "screen_changed_s": sight.SCREEN_CHANGED,
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,13 @@ class Measures:
     drift_deg: float
     word_count: int
     sound_missing_s: float
+    minimised_s: float = 0.0
+    hidden_s: float = 0.0
+    partly_hidden_s: float = 0.0
+    asked_to_stop_s: float = 0.0
+    screen_changed_s: float = 0.0
+    frozen_s: float = 0.0
+    """On any of its steps, where the others count only while gaze was tracked."""
     calibration_error_deg: float = nan
     calibration_max_error_deg: float = nan
     calibration_age_minutes: float = nan
@@ -66,10 +83,11 @@ class Meter:
             for e in reversed(events)
             if isinstance(e, ev.Calibrated | ev.CalibrationChosen)
         }
-        rates_hz = (e.info.rate_hz for e in events if isinstance(e, ev.TrackerOpened))
-        self._rate_hz = next(rates_hz, nan)
+        self._story = Story(events, 0)
         self._zeros_s = [reading.info.zero_s for reading in session.readings]
-        self._troubles = [g for g in rows_of(session, "gaps") if g["process"] in _DATA_PROCESSES]
+        gaps = rows_of(session, "gaps")
+        self._troubles = [gap for gap in gaps if gap["process"] in _DATA_PROCESSES]
+        self._unseen = [gap for gap in gaps if gap["process"] == b"screen"]
         self._clocks = _clock_errors(session)
 
     def measure(self, reading: Reading) -> Measures:
@@ -77,7 +95,7 @@ class Meter:
         start_s, end_s = info.zero_s, info.zero_s + info.duration_s
         quality = info.quality or _UNMEASURED
         blink_count = nan if np.isnan(quality.loss_fraction) else quality.blink_count
-        overlaps_s = (min(end_s, g["end_s"]) - max(start_s, g["start_s"]) for g in self._troubles)
+        tracker = self._story.tracker_at(start_s)
         errors_s = (e for since, until, e in self._clocks if since < end_s and until > start_s)
         return Measures(
             minutes_into_session=(start_s - self._session.info.started_s) / 60,
@@ -86,19 +104,39 @@ class Meter:
             longest_loss_s=quality.longest_loss_s,
             blinks_per_minute=60 * blink_count / info.duration_s if info.duration_s else nan,
             rate_hz=quality.rate_hz,
-            nominal_rate_hz=self._rate_hz,
+            nominal_rate_hz=tracker.rate_hz if tracker else nan,
             gap_s=quality.gap_s,
-            trouble_s=float(max([0, *overlaps_s])),
+            trouble_s=max(_overlaps_s(self._troubles, start_s, end_s), default=0.0),
             precision_rms_deg=quality.precision_rms_deg,
             off_screen_fraction=quality.off_screen_fraction,
-            off_image_fraction=_off_image_fraction(reading.records("fixations")),
+            off_image_fraction=_off_image_fraction(reading.records("fixation_parts")),
             clock_error_ms=1000 * max(errors_s, default=nan),
             drift_deg=self._drift_deg(start_s),
             word_count=sum(w.source != "template" and w.text[:1].isalnum() for w in reading.words),
             sound_missing_s=info.sound_missing_s,
+            **self._out_of_sight(reading),
             **self._calibration(reading),
             **_sound(reading),
         )
+
+    def _out_of_sight(self, reading: Reading) -> dict[str, float]:
+        start_s = reading.info.zero_s
+        end_s = start_s + reading.info.duration_s
+
+        def gaps_of(cause: str) -> list[np.void]:
+            return [gap for gap in self._unseen if gap["cause"] == cause.encode()]
+
+        # A viewer that stays frozen is restarted, and cannot tell of that itself.
+        told = self._story.readings.get(reading.id)
+        last_s = max([end_s, told.last_s, *(e.time_s for e in told.steps)]) if told else end_s
+        stood_still = (*gaps_of(sight.FROZEN), *(g for g in self._troubles if _is_freeze(g)))
+        frozen_s = (
+            g["end_s"] - g["start_s"] for g in stood_still if start_s <= g["start_s"] <= last_s
+        )
+        return {"frozen_s": float(max(frozen_s, default=0))} | {
+            name: sum(_overlaps_s(gaps_of(cause), start_s, end_s), 0.0)
+            for name, cause in OUT_OF_SIGHT.items()
+        }
 
     def _calibration(self, reading: Reading) -> dict[str, float]:
         made = self._attempts.get(reading.info.calibration_id or "")
@@ -121,6 +159,14 @@ class Meter:
         after = [e for e in self._drifts if zero_s < e.time_s <= until_s]
         errors_deg = [e.drift.error_deg for e in before[-1:] + after[-1:]]
         return float(np.fmax.reduce(errors_deg, initial=nan))
+
+
+def _is_freeze(gap: np.void) -> bool:
+    return bool(gap["process"] == b"viewer" and gap["cause"] == SILENT.encode())
+
+
+def _overlaps_s(gaps: list[np.void], start_s: float, end_s: float) -> list[float]:
+    return [max(float(min(end_s, g["end_s"]) - max(start_s, g["start_s"])), 0.0) for g in gaps]
 
 
 def rows_of(session: Session, table: str) -> list[np.void]:

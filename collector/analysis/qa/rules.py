@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from collector.analysis.qa.measures import Measures
+from collector.analysis.qa.measures import OUT_OF_SIGHT, Measures
 
 if TYPE_CHECKING:
     from collector.store.reading import Reading
@@ -36,10 +36,11 @@ def flags_of(reading: Reading, measured: Measures) -> list[Flag]:
     if reading.info.outcome == "redo":
         return [Flag("redone", "The reader started this case again.")]
     if reading.info.outcome == "interrupted":
-        return [Flag("interrupted", "The session stopped before this case was finished.")]
+        interrupted = Flag("interrupted", "The session stopped before this case was finished.")
+        return [interrupted, *_sight(reading, measured)]
     if reading.info.discard_reason and math.isnan(measured.loss_fraction):
         return [Flag(DISCARDED_AT_SOURCE, reading.info.discard_reason)]
-    checks = (_loss, _tracking, _calibration, _timing, _dictation, _labels)
+    checks = (_loss, _sight, _tracking, _calibration, _timing, _dictation, _labels)
     return [flag for check in checks for flag in check(reading, measured)]
 
 
@@ -52,6 +53,14 @@ def _loss(reading: Reading, m: Measures) -> Iterator[Flag]:
     if m.loss_fraction > rules.discard_loss_fraction and m.longest_loss_s <= rules.discard_loss_s:
         flags.reverse()
     yield from flags
+
+
+def _sight(_: Reading, m: Measures) -> Iterator[Flag]:
+    for name, cause in OUT_OF_SIGHT.items():
+        if (for_s := getattr(m, name)) > MAX_GAP_S:
+            yield Flag(name.removesuffix("_s"), f"{cause.removesuffix('.')} for {for_s:.1f} s.")
+    if m.frozen_s:
+        yield Flag("frozen", f"The reader's window was frozen for {m.frozen_s:.1f} s.")
 
 
 def _tracking(reading: Reading, m: Measures) -> Iterator[Flag]:

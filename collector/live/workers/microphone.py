@@ -93,6 +93,9 @@ class MicrophoneWorker(Worker):
             self._dictation.until_s = min(until_s, self._dictation.until_s)
 
     def do_mute(self, muted: bool) -> None:
+        if muted and not self._muted:  # a restarted process hears before it is told to be mute
+            silenced = ((np.zeros_like(sound), captured) for sound, captured in self._recent)
+            self._recent = deque(silenced, maxlen=_RECENT_BLOCKS)
         self._muted = muted
 
     def do_say(self, text: str) -> None:

@@ -123,6 +123,9 @@ class Screen(QWidget):
     def frame_shown(self, view: View, time_s: float) -> None:
         """Called as each frame is handed to the display."""
 
+    def back_in_sight(self) -> None:
+        """Called after a pause in which the screen could not be seen, and was not refreshed."""
+
     def leave(self) -> None:
         """Called as the screen is taken down."""
 

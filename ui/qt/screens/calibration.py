@@ -105,6 +105,9 @@ class CalibrationScreen(Screen):
             self._guided_s = now
             self._advise()
 
+    def back_in_sight(self) -> None:
+        self._escape()
+
     def leave(self) -> None:
         self.sitting.upkeep.close_procedure()
 

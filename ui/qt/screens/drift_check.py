@@ -13,12 +13,12 @@ from ui.qt.target_field import TargetField
 
 class DriftCheckScreen(Screen):
     def build(self) -> None:
-        upkeep = self.sitting.upkeep
-        assert upkeep.calibration
-        self._check = DriftCheck(upkeep.station, upkeep.calibration)
         self.next_button.hide()
-        self._field = TargetField(self, upkeep.station.screen)
-        self._field.follow(self._check.target)
+        self._field = TargetField(self, self.sitting.upkeep.station.screen)
+        self._start()
+
+    def back_in_sight(self) -> None:
+        self._start()
 
     def answer(self) -> JsonValue:
         """The error in degrees. None if the tracker was not working."""
@@ -35,6 +35,12 @@ class DriftCheckScreen(Screen):
 
     def areas(self, tracked: QScreen) -> list[AreaPanel]:
         return self._field.areas(tracked)
+
+    def _start(self) -> None:
+        upkeep = self.sitting.upkeep
+        assert upkeep.calibration
+        self._check = DriftCheck(upkeep.station, upkeep.calibration)
+        self._field.follow(self._check.target)
 
 
 SCREEN = DriftCheckScreen

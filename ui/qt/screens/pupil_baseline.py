@@ -40,6 +40,9 @@ class PupilBaselineScreen(Screen):
             else:
                 self._show_failure(True)
 
+    def back_in_sight(self) -> None:
+        self._start()
+
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if self.failed:
             return

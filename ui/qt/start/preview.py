@@ -33,6 +33,9 @@ class PreviewViewer(Viewer):
             shortcut.setContext(Qt.ShortcutContext.ApplicationShortcut)
             shortcut.setAutoRepeat(False)
 
+    def close_asked(self) -> None:
+        self.end()
+
     def begin_reading(self) -> None:
         super().begin_reading()
         if self.flow.reading:
