@@ -26,6 +26,7 @@ def gaze_digest(blocks: Iterable[RawGaze]) -> str:
 class EarlierImports:
     def __init__(self, out: Path) -> None:
         self.readers: set[str] = set()
+        self._digests: dict[Path, str] = {}
         self._by_start: dict[float, list[tuple[Path, str]]] = defaultdict(list)
         for path in sessions_in(out / SESSIONS_FOLDER):
             with contextlib.suppress(UserError):
@@ -38,9 +39,18 @@ class EarlierImports:
 
     def holding(self, started_s: float, digest: str, reader: str | None) -> Path | None:
         """The session with these very samples, and of this reader if one is given."""
-        for path, its_reader in self._by_start[started_s]:
-            if reader in (None, its_reader):
-                with contextlib.suppress(UserError), SessionFile(path).open() as file:
-                    if gaze_digest(chunks.read(file["streams/gaze"])) == digest:
-                        return path
-        return None
+        return next(
+            (
+                path
+                for path, its_reader in self._by_start[started_s]
+                if reader in (None, its_reader) and self._digest_of(path) == digest
+            ),
+            None,
+        )
+
+    def _digest_of(self, path: Path) -> str:
+        if path not in self._digests:
+            self._digests[path] = ""
+            with contextlib.suppress(UserError), SessionFile(path).open() as file:
+                self._digests[path] = gaze_digest(chunks.read(file["streams/gaze"]))
+        return self._digests[path]

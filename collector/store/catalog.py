@@ -23,7 +23,7 @@ from collector.store.find import (
     list_path,
     sessions_folder_of,
 )
-from collector.store.identity import Identity
+from collector.store.identity import Identity, samples_digest
 from collector.store.review_files import ReviewFiles, own_review_path
 from collector.store.session import Session
 from protocols.errors import UserError
@@ -111,6 +111,7 @@ def open_sessions(
     if not keep_scripted and any(not r.session.scripted and r.reading_ids for r in recordings):
         _leave_out_scripted(catalog)
     _notice_rereadings(catalog)
+    _notice_reimports(catalog)
     return catalog
 
 
@@ -236,4 +237,14 @@ def _notice_rereadings(catalog: Catalog) -> None:
                 f"such as {quoted(again[0].trial.case.id)}. Both readings count, unless you "
                 f"discard one with `readingroom replay --reading {again[0].id}`."
             )
+            catalog.notices.append(Problem(session.path, text))
+
+
+def _notice_reimports(catalog: Catalog) -> None:
+    """One file may have been imported under two names, and only the user knows which is right."""
+    first: dict[bytes, Session] = {}
+    for session in (s for s in catalog.sessions if s.info.rig is None and s.readings):
+        digest = samples_digest(session.file)
+        if digest and (other := first.setdefault(digest, session)) is not session:
+            text = f"it has the very samples of {other.path.name}. Both count, so remove one."
             catalog.notices.append(Problem(session.path, text))

@@ -40,7 +40,7 @@ def _apart(namesakes: list[Session]) -> list[Recording]:
     recordings: list[Recording] = []
     for session in sorted(namesakes, key=_preference) if len(namesakes) > 1 else namesakes:
         same = [recording for recording in recordings if _is_of(session, recording)]
-        known = {id_ for recording in same for id_ in recording.reading_ids}
+        known = {id_ for recording in same for id_ in _ids_in_exports(recording)}
         new = {reading.id: reading.id for reading in session.readings if reading.id not in known}
         if same and not new:
             same[0].copies.append(session)
@@ -54,10 +54,14 @@ def _is_of(session: Session, recording: Recording) -> bool:
     if session.tag == recording.session.tag:
         return True
     ids = {reading.id for reading in session.readings}
-    if session.info.rig is not None or not ids <= recording.reading_ids.keys():
+    if session.info.rig is not None or (ids and not ids & _ids_in_exports(recording)):
         return False
     # The readings of a vendor's file are merely numbered, so their ids prove nothing.
     return not any(id_.startswith(f"{session.info.id}_") for id_ in ids)
+
+
+def _ids_in_exports(recording: Recording) -> set[str]:
+    return {id_ + end for id_ in recording.reading_ids for end in ("", f"_{recording.session.tag}")}
 
 
 def _preference(session: Session) -> tuple[object, ...]:

@@ -33,10 +33,17 @@ def recording_tag(file: SessionFile, info: SessionInfo) -> str:
     """
     content: object = info.started_at.timestamp(), info.started_s
     if info.rig is None:
-        digests = dict(file.records(hdf5.CHECKSUMS).tolist()) if file.has(hdf5.CHECKSUMS) else {}
-        reading_paths = sorted(path for path in digests if path.endswith(b"/info"))
-        content = info.reader, digests.get(b"streams/gaze") or reading_paths
+        readings = sorted(path for path in _checksums(file) if path.endswith(b"/info"))
+        content = info.reader, samples_digest(file) or readings
     return hashlib.sha256(repr((info.id, content)).encode()).hexdigest()[:TAG_LENGTH]
+
+
+def samples_digest(file: SessionFile) -> bytes | None:
+    return _checksums(file).get(b"streams/gaze")
+
+
+def _checksums(file: SessionFile) -> dict[bytes, bytes]:
+    return dict(file.records(hdf5.CHECKSUMS).tolist()) if file.has(hdf5.CHECKSUMS) else {}
 
 
 def read_info(file: SessionFile) -> SessionInfo:

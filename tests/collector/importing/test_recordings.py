@@ -122,6 +122,13 @@ def test_files_of_one_name_are_two_sessions(tmp_path, capsys, outs):
     assert len(readers) == (2 if outs[0] == outs[1] else 1)
 
 
+def test_one_file_that_was_imported_under_two_names_is_named(tmp_path, capsys):
+    for name in "ab":
+        path = write_asc(tmp_path / f"{name}.asc", 0)
+        run(capsys, "import", "asc", path, *SCREEN, "--out", tmp_path / name)
+    assert "it has the very samples of a_" in run(capsys, "qa", tmp_path).err
+
+
 @pytest.mark.parametrize("lost_bytes", [8, 9, 16, 24, 3000])
 def test_a_file_that_is_cut_short_says_so_and_its_last_block_is_not_whole(
     tmp_path, capsys, lost_bytes
