@@ -46,7 +46,17 @@ class ConcealedCases:
         self.cases: dict[str, Case] = {}
         """By the worklist's id."""
         self._named = {text for text in self._settings if names_someone(text, Identifiers())}
+        self.image_paths: dict[str, dict[str, Path]] = {}
+        """By a concealed case's id, and the image's name."""
         self._conceal(list({case.id: case for case in cases}.values()))
+
+    @classmethod
+    def for_sitting(
+        cls, folder: Path, study: Study, cases: Iterable[Case], trials: Iterable[Trial]
+    ) -> ConcealedCases:
+        """With the cases that the study's file names, as a session holds that too."""
+        named = {*study.assignment.practice, *study.assignment.withdrawn}
+        return cls(folder, study, [*(t.case for t in trials), *(c for c in cases if c.id in named)])
 
     def trials(self, trials: Iterable[Trial]) -> tuple[Trial, ...]:
         return tuple(trial.of_case(self.cases[trial.case.id]) for trial in trials)
@@ -99,6 +109,7 @@ class ConcealedCases:
                 named = [at for at, text in enumerate(self._settings) if found.occur_in(text)]
                 known[token] = _Memory(token, mark, concealed.model_dump_json(), named)
             self.cases[case.id] = Case.model_validate_json(known[token].case_json)
+            self.image_paths[self.cases[case.id].id] = files
             self._named.update(self._settings[at] for at in known[token].named_settings)
         if known != before:
             # A folder that cannot be written only makes the next start slower.

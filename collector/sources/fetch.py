@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +16,14 @@ from pydicom import Dataset
 from pydicom.uid import SecondaryCaptureImageStorage
 from tqdm import tqdm
 
+from collector.images.identifiers import Identifiers
+from collector.images.patient import patient_in
 from collector.sources.folder import SLICED_MODALITIES
 from collector.sources.listing import FETCHED_FILE, Listing, worklist_bytes
+from collector.store.outputs import output_file
 from collector.store.private import make_private_folder, written_whole
 from devices.pacs import NotFetchedError, Pacs
+from protocols.errors import UserError
 from protocols.mistakes import quoted, raise_all, suggest
 from protocols.readers import reader_id_problem
 from protocols.sheets import column_key
@@ -28,7 +33,6 @@ SEARCH_KEYS = {"study_uid": "StudyInstanceUID", "accession": "AccessionNumber"}
 LATERAL_VIEWS = ("LL", "RL", "LAT", "LATERAL")
 _CASES_AT_ONCE = 3
 """Enough to hide the waits, and few enough for a PACS that also serves a hospital."""
-_IDENTITY = ("PatientID", "PatientName", "AccessionNumber", "PatientBirthDate")
 
 
 class _Image(NamedTuple):
@@ -55,8 +59,18 @@ def fetch_cases(pacs: Pacs, requests: Path, folder: Path, keep: Sequence[str] = 
             kept = {key: row.cells[key] for key in map(column_key, keep)}
             listing.rows.append(kept | {"id": row.cells["id"]} | images)
     if listing.rows:
-        (folder / FETCHED_FILE).write_bytes(worklist_bytes(listing.rows))
+        with output_file(folder / FETCHED_FILE, "table", is_ours=_is_listing) as draft:
+            draft.write_bytes(worklist_bytes(listing.rows))
     return listing
+
+
+def _is_listing(path: Path) -> bool:
+    """Not a table of requests that happens to have that name."""
+    try:
+        rows = read_table(path, required=("id", "image")).rows
+    except UserError:
+        return False
+    return all(row.cells["image"].startswith(f"{row.cells['id']}/image") for row in rows)
 
 
 def _request_mistakes(table: Table, keep: Sequence[str]) -> Iterator[str]:
@@ -96,7 +110,10 @@ def _fetch_all(
 
 def _fetch_case(pacs: Pacs, row: Row, folder: Path) -> dict[str, str]:
     images = _find_images(pacs, row, "") + _find_images(pacs, row, "_prior")
-    if any(_names_patient(row.cells["id"], image.headers[0]) for image in images):
+    found = reduce(
+        or_, (patient_in(image.headers[0]).identifiers for image in images), Identifiers()
+    )
+    if found.occur_in(row.cells["id"]):
         raise NotFetchedError(
             'the id holds the patient\'s name or a number of theirs. Use one like "case-001".'
         )
@@ -157,18 +174,6 @@ def _reading_order(header: Dataset) -> tuple[bool, bool, int, int, str]:
     scout = "LOCALIZER" in (header.get("ImageType") or ())
     series, instance = (int(header.get(key) or 0) for key in ("SeriesNumber", "InstanceNumber"))
     return scout, _is_lateral(header), series, instance, header.SOPInstanceUID
-
-
-def _names_patient(id_: str, header: Dataset) -> bool:
-    """Whether the id shares a word or a number with the patient. Short ones match by chance."""
-
-    def parts(text: str) -> set[str]:
-        return set(re.findall(r"[a-z]{3,}|[1-9]\d{4,}", text.casefold()))
-
-    values = [str(header.get(keyword) or "") for keyword in _IDENTITY]
-    numbers = {part for value in values for part in parts(value) if part.isdigit()}
-    names = parts(str(header.get("PatientName") or "")) - {"case", "patient", "study", "test"}
-    return id_.casefold() in map(str.casefold, values) or bool(parts(id_) & (numbers | names))
 
 
 def _save(pacs: Pacs, header: Dataset, path: Path) -> None:

@@ -15,12 +15,14 @@ import pydicom
 from pydicom.misc import is_dicom
 from tqdm import tqdm
 
+from collector.images.identifiers import Identifiers
+from collector.images.patient import HEADER_TAGS, PICTURE_SUFFIXES, patient_in
 from collector.sources.listing import Listing
+from collector.store.concealing import names_someone
 from protocols.errors import UserError
 from protocols.load import NOT_IN_CASE_IDS
 from protocols.tables import MAX_ROWS, as_text
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 SLICED_MODALITIES = ("CT", "MR", "PT")
 MAX_DEPTH = 32
@@ -32,6 +34,8 @@ class _Image(NamedTuple):
     path: Path
     series: str = ""
     """Set for one slice of a series."""
+    unnamed: bool = False
+    """Its name may be a patient's, so it makes no id."""
 
 
 def list_folder(path: Path) -> Listing:
@@ -46,15 +50,16 @@ def list_folder(path: Path) -> Listing:
     for file in tqdm(files, "Finding images", unit=" files", disable=None, delay=1, leave=False):
         found = _identify(file)
         if isinstance(found, _Image):
-            images.append(found)
+            is_evident = names_someone(file.name, Identifiers())
+            images.append(found._replace(unnamed=found.unnamed or is_evident))
         elif found:
             left_out[found].append(file)
         if len(images) > MAX_ROWS:
             raise UserError(f"{path}: holds over {MAX_ROWS:,} images. Choose a folder within it.")
-    paths = [case.relative_to(root) for case in _cases(images, left_out)]
+    cases = list(_cases(images, left_out))
     rows = [
-        {"id": id_, "image": case.as_posix()}
-        for id_, case in zip(_ids(paths, root), paths, strict=True)
+        {"id": id_, "image": case.path.relative_to(root).as_posix()}
+        for id_, case in zip(_ids(cases), cases, strict=True)
     ]
     notes = [
         f"Left out, as {why}: {str(files[0].relative_to(root))!r}"
@@ -120,42 +125,42 @@ def _identify(file: Path) -> _Image | str:
         # pydicom's warnings quote the header, which may name the patient.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            header = pydicom.dcmread(file, stop_before_pixels=True, specific_tags=tags)
+            header = pydicom.dcmread(
+                file, stop_before_pixels=True, specific_tags=[*tags, *HEADER_TAGS]
+            )
             if "Rows" not in header and "Image" not in header.SOPClassUID.name:
                 return "DICOM with no pixels"
             sliced = header.Modality in SLICED_MODALITIES and header.get("NumberOfFrames", 1) == 1
-            return _Image(file, str(header.SeriesInstanceUID) if sliced else "")
+            unnamed = patient_in(header).identifiers.occur_in(file.name)
+            return _Image(file, str(header.SeriesInstanceUID) if sliced else "", unnamed)
     except Exception:  # pydicom raises many kinds on a damaged file
         return _Image(file)
 
 
-def _cases(images: list[_Image], left_out: dict[str, list[Path]]) -> Iterator[Path]:
+def _cases(images: list[_Image], left_out: dict[str, list[Path]]) -> Iterator[_Image]:
     for folder, group in groupby(images, lambda image: image.path.parent):
         here = list(group)
         slices = Counter(image.series for image in here)
         if len(slices) == 1 and here[0].series and len(here) > 1:
-            yield folder
+            yield _Image(folder, unnamed=True)
             continue
         for image in here:
             if image.series and slices[image.series] > 1:
                 left_out["a series needs a folder to itself"].append(image.path)
             else:
-                yield image.path
+                yield image
 
 
-def _ids(paths: list[Path], root: Path) -> list[str]:
-    """Each file's stem or, where stems clash, as much more of its path as tells them apart."""
-    stems = [_stem(path.name or root.name) for path in paths]
-    with_folders = ["-".join([*p.parts[:-1], stem]) for p, stem in zip(paths, stems, strict=True)]
-    with_suffixes = ["-".join(path.parts) for path in paths]
-    numbered = [f"{name}-{at}" for at, name in enumerate(with_suffixes, 1)]
-    ids = list(map(_usable, stems))
-    for longer in (with_folders, with_suffixes, numbered):
-        uses = Counter(id_.casefold() for id_ in ids)
-        ids = [
-            id_ if uses[id_.casefold()] == 1 else _usable(other)
-            for id_, other in zip(ids, longer, strict=True)
-        ]
+def _ids(cases: list[_Image]) -> list[str]:
+    """Each file's stem, or else its row's number. A folder's name is too often a patient's."""
+    stems = ["" if case.unnamed else _usable(_stem(case.path.name)) for case in cases]
+    uses = Counter(stem.casefold() for stem in stems)
+    ids = [stem if uses[stem.casefold()] == 1 else "" for stem in stems]
+    taken = {id_.casefold() for id_ in ids}
+    for at in (at for at, id_ in enumerate(ids) if not id_):
+        ids[at] = f"case-{at + 1:03}"
+        while ids[at] in taken:
+            ids[at] += "b"
     return ids
 
 

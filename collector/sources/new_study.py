@@ -8,9 +8,11 @@ from typing import Any
 
 import tomlkit
 
+from collector.images.patient import Patient, patient_of
 from collector.sources.folder import list_folder
 from collector.sources.listing import FETCHED_FILE, Listing, worklist_bytes
 from collector.sources.mimic import is_mimic, list_mimic
+from collector.store.concealing import names_someone
 from protocols.errors import UserError
 from protocols.geometry import ScreenGeometry
 from protocols.load import RIG_FILE, STUDY_FILE, path_from
@@ -34,7 +36,7 @@ def init_study(
     listing = _with_needed_columns(_list_images(images), text)
     files = {
         WORKLIST_FILE: worklist_bytes(listing.rows),
-        STUDY_FILE: _study_text(text, folder.resolve(), listing.root).encode(),
+        STUDY_FILE: _study_text(text, folder.resolve(), listing).encode(),
     }
     if not os.path.lexists(folder / RIG_FILE):
         files[RIG_FILE] = _rig_text(screen).encode()
@@ -83,9 +85,11 @@ def _rig_text(screen: ScreenGeometry | None) -> str:
     return str(rig.as_string())
 
 
-def _study_text(preset: str, folder: Path, image_root: Path) -> str:
-    study = tomlkit.parse(preset)
-    study["name"] = folder.name
+def _study_text(preset: str, folder: Path, listing: Listing) -> str:
+    study, image_root = tomlkit.parse(preset), listing.root
+    # A study that is made in one patient's folder would take their name into every result.
+    patient = patient_of(image_root / listing.rows[0]["image"]) or Patient()
+    study["name"] = "study" if names_someone(folder.name, patient.identifiers) else folder.name
     # Images near the study are likely to move with it, and those elsewhere to stay.
     near = image_root.parts[:2] == folder.parts[:2]
     study["image_root"] = path_from(folder, image_root) if near else image_root.as_posix()

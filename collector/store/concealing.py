@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from collector.images.identifiers import Identifiers
-from collector.images.patient import PICTURE_SUFFIXES, patient_of
+from collector.images.patient import PICTURE_SUFFIXES, Patient, patient_of
 from protocols.listed import token_of
 from protocols.showing import needs
 from protocols.study import Study
@@ -75,6 +75,13 @@ class Concealer:
 
 def names_someone(path: str, found: Identifiers) -> bool:
     return (found | Identifiers.evident_in(re.split(r"[/\\]", path))).occur_in(path)
+
+
+def folder_of(image: Path) -> Path:
+    """The nearest folder above an image whose path names no patient, to search from later."""
+    found = (patient_of(image) or Patient()).identifiers
+    folders = (image.parent.resolve() / image.name).parents
+    return next((f for f in folders if not names_someone(str(f), found)), folders[-1])
 
 
 def conceal_sessions(sessions: Iterable[Session]) -> None:

@@ -27,10 +27,10 @@ def find_image(session: Session, case: Case, image: ImageRecord) -> Path:
 
     listed = listed_case(session.study_folder, case)
     if listed and image.name in listed.case.images:
-        path = (session.given_image_root or listed.image_root) / listed.case.images[image.name]
-        if path.exists():
-            return path
-    if image.path.startswith(LEFT_OUT) and image.sha256:
+        for root in (session.image_root, listed.image_root):
+            if os.path.exists(path := root / listed.case.images[image.name]):  # noqa: PTH110
+                return path
+    if image.path.startswith(LEFT_OUT):
         search = _search(session.image_root.absolute(), _changed_at(session.image_root))
         return search.find(image.path.removeprefix(LEFT_OUT), image.sha256) or stored
     return stored
@@ -50,6 +50,8 @@ class _Search:
     def find(self, name: str, sha256: str) -> Path | None:
         from collector.images.load import hash_image  # loads the decoders
 
+        if not sha256:  # an import may know none
+            return self._named[name][0] if len(self._named[name]) == 1 else None
         if sha256 not in self._by_hash:
             for each in fnmatch.filter(self._named, name) if name.startswith("*") else [name]:
                 while self._named[each] and sha256 not in self._by_hash:

@@ -42,10 +42,10 @@ def lists_of(session_folder: Path, session_id: str) -> tuple[Path, Path]:
 def remember(sessions: Iterable[Session], kind: Kind, path: Path) -> None:
     whole = path.resolve()
     for session in sessions:
-        folder = session.path.parent.resolve()
+        folder = session.place.parent.resolve()
         near = os.path.relpath(whole, folder) if whole.anchor == folder.anchor else whole
         place = Place(kind, str(whole), Path(near).as_posix())
-        beside, with_user = lists_of(folder, session.info.id)
+        beside, with_user = lists_of(folder, session.recorded_info.id)
         try:
             _add(beside, place)
         except OSError:

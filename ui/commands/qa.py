@@ -35,9 +35,8 @@ def run(args: argparse.Namespace) -> int:
     from collector.analysis.qa.report import examined
     from collector.analysis.qa.summary import as_json
     from collector.analysis.qa.terminal import report_lines
-    from collector.store.find import find_sessions
 
-    with examined(find_sessions(args.paths), args.image_root) as report:
+    with examined(args.paths, args.image_root) as report:
         if args.json:
             print(json.dumps(as_json(report), indent=2, allow_nan=False))
         else:

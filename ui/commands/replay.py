@@ -68,7 +68,7 @@ def _write_video(args: argparse.Namespace, scratch: Path) -> int:
     from ui.qt.replay.video import VideoOptions, write_video
 
     sources = open_sources(args.paths, args.image_root, scratch)
-    for problem in sources.problems:
+    for problem in (*sources.notices, *sources.problems):
         _tell(problem)
     readings = [sources.reading(args.reading)] if args.reading else sources.readings
     options = VideoOptions(args.voice, args.deidentified, args.show, args.whole_image)
@@ -95,7 +95,7 @@ def _open_window(args: argparse.Namespace, scratch: Path) -> int:
         from ui.qt.replay.sources import open_sources
 
         sources = open_sources(args.paths, args.image_root, scratch)
-        for problem in sources.problems:
+        for problem in (*sources.notices, *sources.problems):
             _tell(problem)
         first = sources.reading(args.reading) if args.reading else sources.readings[0]
         if not has_display():

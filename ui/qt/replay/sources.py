@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from collector.store.find import find_sessions
+from collector.store.catalog import Unreadable, open_sessions
 from collector.store.reading import Reading
 from collector.store.salvage import salvage
 from collector.store.session import Session
@@ -20,6 +20,8 @@ class Sources:
     image_root: Path | None = None
     sessions: list[Session] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """Worth telling, and no fault of what is shown."""
     read_only: set[Session] = field(default_factory=set)
     """Those that were not opened whole, and take no review."""
 
@@ -43,25 +45,31 @@ def open_sources(paths: Sequence[Path], image_root: Path | None, scratch: Path) 
     if image_root and not image_root.is_dir():
         raise UserError(f"{image_root}: there is no such folder. Check --image-root.")
     sources = Sources(image_root)
-    for path in find_sessions(paths):
-        try:
-            sources.sessions.append(Session(path, image_root))
-        except UserError as error:
-            session, outcome = _what_is_left(path, image_root, scratch)
-            sources.problems.append(f"{error} {outcome}".strip())
-            if session:
-                sources.sessions.append(session)
-                sources.read_only.add(session)
+    catalog = open_sessions(paths, image_root, keep_scripted=True)
+    sources.sessions, sources.notices = list(catalog.sessions), list(map(str, catalog.notices))
+    for unreadable in catalog.unreadable:
+        session, outcome = _what_is_left(unreadable, image_root, scratch)
+        if session and not unreadable.unreviewed and session.info.id in _ids(sources):
+            session, outcome = None, "Another copy of it is shown."
+        sources.problems.append(f"{unreadable.error} {outcome}".strip())
+        if session:
+            sources.sessions.append(session)
+            sources.read_only.add(session)
     if not sources.readings:
         raise UserError(listed(sources.problems or [f"{paths[0]}: there is no reading to replay."]))
     return sources
 
 
-def _what_is_left(path: Path, image_root: Path | None, scratch: Path) -> tuple[Session | None, str]:
-    try:
-        return Session(path, image_root, reviewed=False), "The session is shown without its review."
-    except UserError:
-        session = salvage(path, Path(tempfile.mkdtemp(dir=scratch)), image_root)
+def _ids(sources: Sources) -> set[str]:
+    return {session.recorded_info.id for session in sources.sessions}
+
+
+def _what_is_left(
+    unreadable: Unreadable, image_root: Path | None, scratch: Path
+) -> tuple[Session | None, str]:
+    if unreadable.unreviewed:
+        return unreadable.unreviewed, "The session is shown without its review."
+    session = salvage(unreadable.path, Path(tempfile.mkdtemp(dir=scratch)), image_root)
     if session is None:
         return None, ""
     return session, f"Showing what could be read of {counted(len(session.readings), 'reading')}."
