@@ -53,7 +53,7 @@ class Session:
             self.tag = recording_tag(self.file, self.recorded_info)
             """Its copies have the same, and no other session has."""
         self._infos = {info.id: info for info in sorted(infos, key=lambda info: info.number)}
-        self._image_root = image_root
+        self.given_image_root = image_root
         if identity is None:
             identity = Identity(self.recorded_info.id, tuple((id_, id_) for id_ in self._infos))
             if reviewed:
@@ -89,8 +89,8 @@ class Session:
     @functools.cached_property
     def image_root(self) -> Path:
         """A file that was put in a subfolder of its study's sessions finds its images too."""
-        if self._image_root:
-            return self._image_root
+        if self.given_image_root:
+            return self.given_image_root
         roots = [self.place.parent / self.info.image_root]
         top = sessions_folder_of(self.place)
         if top is None or top == self.place.absolute().parent:

@@ -30,7 +30,8 @@ BLOCK = SOUND_RATE_HZ // 100
 class JournalBuilder:
     """Writes a sitting of a study that `make_study` made. `now_s` moves on as parts are added."""
 
-    def __init__(self, folder, reader="r1", rate_hz=500, first_serial=0, seed=0):
+    def __init__(self, folder, reader="r1", rate_hz=500, first_serial=0, seed=0, **about):
+        """`about` replaces fields of the session's description."""
         self.folder, self.rate_hz, self.now_s = folder, rate_hz, START_S
         self.random = np.random.default_rng(seed)
         self.study, rig = load_study(folder), load_rig(folder)
@@ -49,7 +50,7 @@ class JournalBuilder:
             image_root=path_from(sessions, image_path(folder, self.study, "")),
             software={},
             simulated=("reader",),
-        )
+        ).model_copy(update=about)
         self.path = journals.create_journal(sessions, info)
         self._writer = journals.JournalWriter(self.path)
         self._first_serial, self._readings = first_serial, 0

@@ -26,6 +26,8 @@ class Readers(NamedTuple):
     """By reader."""
     cut_short: int
     being_recorded: int
+    scripted: bool = False
+    """The rows are of scripted readings, which count towards no person's."""
 
 
 def make_study(folder: Path, images: Path, preset: str) -> Iterator[str]:
@@ -96,6 +98,7 @@ def find_readers(folder: Path) -> Iterator[Readers]:
         [summary_row(*item) for item in progress.items()],
         {reader: [detail_row(reader, s) for s in own] for reader, own in progress.items()},
         *journals,
+        any(reading.scripted for reading in past),
     )
     raise_all([f"{error} {READ_AGAIN}" for error in unreadable])
 

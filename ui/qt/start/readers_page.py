@@ -92,6 +92,8 @@ class ReadersPage(Page):
         self.cases.show_rows(cases, "Choose a reader above." * bool(self._found.rows))
         due = sum(case[DETAIL_HEADER.index("state")] == "due" for case in cases)
         known = f"{reader} has {counted(due, 'case')} to read today."
+        if self._found.scripted:
+            known = f"These readings are scripted. As a person, {reader} has read no case yet."
         new = f"{reader} is a new reader." if reader and self._found.summary else ""
         self.outlook.setText(known if cases else new)
 

@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 from protocols.load import load_cases, load_study
 from tests.support.errands import counting, dying
 from tests.support.journals import JournalBuilder
+from tests.support.rooms import read
 from tests.support.studies import DICTATION_ONLY, make_study, write_pictures
 from ui.qt.start.task import Task
 
@@ -102,6 +103,17 @@ def test_the_checks_are_shown_with_their_remedies(user, tmp_path):
     assert user.news.startswith("Not ready")
 
 
+def test_a_rehearsal_leaves_a_person_their_cases(user, tmp_path):
+    make_study(tmp_path, study=DICTATION_ONLY)
+    read(tmp_path, "r1", 1, (0, 1), scripted=True)
+    read(tmp_path, "r1", 2, (0,))
+    user.open(tmp_path)
+    page = user.turn_to("Readers")
+    user.settle()
+    page.reader.setText("r1")
+    assert page.outlook.text() == "r1 has 1 case to read today."
+
+
 def test_progress_is_shown_and_what_was_cut_short_is_recovered_and_judged(user, tmp_path):
     make_study(tmp_path, study=DICTATION_ONLY)
     sitting(tmp_path, "r1").finish()
@@ -115,7 +127,9 @@ def test_progress_is_shown_and_what_was_cut_short_is_recovered_and_judged(user, 
     QTest.keyClick(page.readers, Qt.Key.Key_Down)
     assert page.reader.text() == "r1"
     assert [row[2:4] for row in page.cases.rows] == [["case1", "read"], ["case2", "due"]]
-    assert page.outlook.text() == "r1 has 1 case to read today."
+    assert (
+        page.outlook.text() == "These readings are scripted. As a person, r1 has read no case yet."
+    )
 
     user.press("Recover")
     user.wait(lambda: len(page.readers.rows) == 2)
