@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from collector.store.answer_tables import words_of, words_table
+from collector.store.concealed_tables import with_texts
 from collector.store.file import to_frame
 from collector.store.fixation_parts import fixation_parts
 from collector.store.hdf5 import Records, read_array
+from collector.store.image_finder import find_image
 from collector.store.named_tables import named_table, table_names
 from collector.store.views import TimedView, timed_views
 from devices.speech.text import as_text
@@ -39,7 +42,8 @@ class Reading:
 
     def __init__(self, session: Session, info: ReadingInfo) -> None:
         self.session = session
-        self.recorded_info = info
+        self.recorded_info = self._stored_info = info
+        self._conceal: Callable[[str], str] | None = None
 
     def __repr__(self) -> str:
         return f"<Reading {self.id} of case {self.trial.case.id}>"
@@ -94,8 +98,13 @@ class Reading:
 
     def image_path(self, name: str | None = None) -> Path:
         """Where the named image, or else the main one, should be."""
-        paths = {image.name: image.path for image in self.info.images}
-        return self.session.image_root / paths[name or self.info.images[0].name]
+        info = self._stored_info
+        images = {image.name: image for image in info.images}
+        return find_image(self.session, info.trial.case, images[name or info.images[0].name])
+
+    def pass_on_as(self, info: ReadingInfo, conceal: Callable[[str], str]) -> None:
+        """From now on give this description, and the worklist's texts as `conceal` leaves them."""
+        self.recorded_info, self._conceal = info, conceal
 
     def records(self, table: str) -> Records:
         """A table as a structured array, which is quicker than a DataFrame."""
@@ -108,6 +117,8 @@ class Reading:
             return self._parts_of(self.records("fixations"))
         if table == "timestamps_transcription" and (new := review.latest(self.id, Transcript)):
             return words_table(new.words)
+        if table == "shown" and self._conceal:
+            return with_texts(self.recorded_records(table), ("text", "picture"), self._conceal)
         return self.recorded_records(table)
 
     def recorded_records(self, table: str) -> Records:

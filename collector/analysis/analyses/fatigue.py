@@ -90,8 +90,12 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
     seen_s = info.duration_s - (losses["timestamp_end"] - losses["timestamp_start"])[~blinks].sum()
     minutes = (info.zero_s - viewing.reading.session.info.started_s) / 60
     regions = [_lung_region(viewing, image) for image in info.images]
+
+    def coverage(image: ImageRecord) -> float:
+        return float(of_image(image)[1].sum())
+
     for image, region in zip(info.images, regions, strict=True):
-        covered = measured(lung_coverage=lambda image=image: of_image(image)[1].sum())
+        covered = measured(lung_coverage=partial(coverage, image))
         sheet.add("coverage", {"image": image.name, "lung_region": region} | covered)
     if not viewing.options.lung_masks:
         sheet.notes.add("Without --lung-masks, coverage is of the chest box, or else of the image.")

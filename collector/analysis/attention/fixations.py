@@ -62,7 +62,8 @@ class Fixations:
         elsewhere = (table["panel"] != name) & (table["panel"] != b"")
         rows = np.column_stack([*(table[column] for column in _COLUMNS), elsewhere])
         found = cls(rows, np.column_stack([part, fixation]))
-        return found[np.isfinite(found.rows).all(axis=1) & (found.px_per_deg > 0).all(axis=1)]
+        placed = np.isfinite(found.rows).all(axis=1) & (found.px_per_deg > 0).all(axis=1)
+        return found[np.asarray(placed)]
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -19,6 +19,7 @@ from collector.analysis.engine.jobs import CaseJob, Job, SessionJob, code_versio
 from collector.analysis.engine.ledger import Ledger, Piece
 from collector.analysis.engine.workers import Workers
 from collector.analysis.options import Options
+from collector.store.concealing import conceal_sessions
 from collector.store.reading import Reading
 from collector.store.session import Session
 from protocols.errors import UserError
@@ -86,6 +87,7 @@ class Gathering:
     def _jobs_of(self, session: Session, bar: tqdm) -> Work:  # type: ignore[type-arg]
         study, info, status = session.study, session.info, session.path.stat()
         self._ledger.outputs.remember([session])
+        conceal_sessions([session])
         name, phase = ("pooled", "any") if self._options.pool else (study.name, study.phase)
         cohort = json.dumps([name, phase])
         members = self._studies.setdefault(cohort, Members(name, phase, study))
@@ -105,7 +107,9 @@ class Gathering:
                 # An imported image may have no hash, and is then known by where it is.
                 unhashed = not all(image.sha256 for image in reading.recorded_info.images)
                 root = str(session.image_root.absolute()) if unhashed else ""
-                stamp = _digest(inputs, root, session.review.history(reading.id))
+                stamp = _digest(
+                    inputs, root, reading.trial.case, session.review.history(reading.id)
+                )
                 wanted = [
                     name
                     for name, analysis in self._analyses.items()

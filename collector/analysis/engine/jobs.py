@@ -14,6 +14,7 @@ from collector.analysis.engine.contract import Row, Sheet, analysis_named
 from collector.analysis.engine.viewing import NO_IMAGE, Viewing
 from collector.analysis.options import Options
 from collector.store import hdf5
+from collector.store.concealing import conceal_sessions
 from collector.store.identity import Identity
 from collector.store.session import Session
 from protocols.errors import UserError
@@ -81,6 +82,7 @@ class SessionJob:
         key = self.path, self.identity, self.version, self.options.image_root
         if getattr(_last, "key", None) != key:
             session = Session(self.path, self.options.image_root, identity=self.identity)
+            conceal_sessions([session])
             rows = session.file.records(hdf5.CHECKSUMS).tolist()
             _last.opened = session, {path.decode(): digest.decode() for path, digest in rows}
             _last.key = key

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,7 +13,9 @@ import numpy as np
 from av.container import OutputContainer
 from numpy.typing import NDArray
 
-from collector.store.private import written_whole
+from collector.store.output_places import Kind
+from collector.store.outputs import output_file
+from collector.store.session import Session
 from protocols.errors import UserError
 from protocols.samples import Sound
 from protocols.streams import SOUND_RATE_HZ
@@ -57,12 +59,14 @@ class Encoder:
 
 
 @contextlib.contextmanager
-def new_video(path: Path, title: str, has_sound: bool) -> Iterator[Encoder]:
+def new_video(
+    path: Path, title: str, has_sound: bool, kind: Kind = "video", sessions: Iterable[Session] = ()
+) -> Iterator[Encoder]:
     """The file is its owner's alone, and appears only when it is whole."""
     cv2.setNumThreads(0)  # the encoder has the other cores
     try:
         with (
-            written_whole(path) as draft,
+            output_file(path, kind, sessions) as draft,
             av.open(str(draft.absolute()), "w", "mp4", {"movflags": "faststart"}) as container,
         ):
             container.metadata["title"] = title

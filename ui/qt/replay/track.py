@@ -19,7 +19,7 @@ from collector.store.sound_clock import SoundClock
 from collector.store.views import TimedView, timed_views
 from protocols.errors import UserError
 from protocols.geometry import Floats, Points, Rect
-from protocols.load import picture_path
+from protocols.listed import case_picture
 from protocols.samples import Sound
 from protocols.speech import Word
 from protocols.steps import OVERLAY, Advice
@@ -159,7 +159,8 @@ class Track:
         for row in np.flatnonzero(shown.get("item", b"") == OVERLAY.encode()):
             if (step := steps.get(shown.get("step")[row].decode())) is None:
                 continue
-            path = picture_path(session.study_folder, shown.get("picture")[row].decode())
+            written = shown.get("picture")[row].decode()
+            path = case_picture(session.study_folder, self.reading.trial.case, written)
             try:
                 picture = load_picture(path)
             except UserError as error:

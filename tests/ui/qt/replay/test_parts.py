@@ -5,10 +5,11 @@ import pytest
 from collector import open_session
 from protocols.view import View
 from tests.support.journals import JournalBuilder
-from tests.support.replays import picture_at, where
+from tests.support.replays import painted, where
 from tests.support.studies import make_study
 from ui.qt import theme
 from ui.qt.replay.heat import Heat
+from ui.qt.replay.scene import Scene
 from ui.qt.replay.track import Track
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -23,5 +24,5 @@ def test_layers_follow_a_scroll_under_a_resting_eye(tmp_path):
     track = Track(reading)
     assert (len(track.whole_fixations_s), track.fixations.frame.tolist()) == (2, [0, 1, 1])
     assert Heat(track, reading.info.images[0], 1).cells(2).sum() == pytest.approx(1 / 3, abs=0.02)
-    path_px = where(picture_at(reading, 3, ["scanpath"]), theme.ORANGE)
+    path_px = where(painted(Scene(track, ["scanpath"]), 3), theme.ORANGE)
     assert path_px.min(axis=0).tolist() == pytest.approx([700, 300], abs=3)
