@@ -79,6 +79,7 @@ class Seat:
     """Stands where the sitting does, and passes over the pause between cases."""
 
     size = screen_px = (1920, 1080)
+    unseen, heard = "", None
 
     def __init__(self, folder, qtbot):
         self.plan, self.events, self.views = plan_of(folder, screen_px=self.screen_px), [], []

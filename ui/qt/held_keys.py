@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 from PyQt6.QtCore import QEvent, QKeyCombination, QObject, Qt, pyqtSignal, pyqtSlot
@@ -41,12 +41,12 @@ class HeldKeys(QObject):
 
     changed = pyqtSignal()
 
-    def __init__(self, window: QWidget, names: Iterable[str]) -> None:
+    def __init__(self, window: QWidget, names: Iterable[str], paused: Callable[[], object]) -> None:
         super().__init__(window)
+        self._paused = paused
         self._keys = {name: key for name in names if (key := parse_key(name)) is not None}
         self._down: dict[int, str] = {}
         self._repeating: set[int] = set()
-        self._window = window
         window.installEventFilter(self)
         cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
         self._follow_focus()
@@ -87,14 +87,14 @@ class HeldKeys(QObject):
 
     def _match(self, event: QKeyEvent) -> str | None:
         """The other hand may be holding Ctrl to zoom, so further modifiers do no harm."""
-        if pressed_name(event) in OPERATOR_KEYS.values():
-            return None
         fits = {
             name: key.keyboardModifiers().value.bit_count()
             for name, key in self._keys.items()
             if key.key() == event.key() and key.keyboardModifiers() in event.modifiers()
         }
-        return max(fits, key=fits.__getitem__, default=None)
+        if not fits or self._paused() or pressed_name(event) in OPERATOR_KEYS.values():
+            return None
+        return max(fits, key=fits.__getitem__)
 
     def _tell(self) -> None:
         if self._keys:
@@ -105,5 +105,5 @@ class HeldKeys(QObject):
     @pyqtSlot()
     def _follow_focus(self) -> None:
         """A filter on the whole application would slow every event."""
-        if (focused := self._window.focusWidget()) is not None:
+        if (focused := QApplication.focusWidget()) is not None:
             focused.installEventFilter(self)

@@ -92,6 +92,14 @@ class DictationScreen(Screen):
         )
         self._follow_hold()
 
+    def back_in_sight(self) -> None:
+        """Buttons may have moved meanwhile, and the pause must not count as a hold of Finish."""
+        if self.controls.talk_keys:
+            self._mute(not self.controls.talking)
+        self._finishing = self.controls.finishing
+        self.next_button.setDown(False)
+        self.next_button.held_for_s()  # which starts its count again
+
     def leave(self) -> None:
         self.controls.keys.retire()
         if self.controls.talk_keys:

@@ -15,8 +15,8 @@ class DictationControls:
         self._sitting, self._window = sitting, window
         self._settings = settings = sitting.plan.rig.microphone
         self.talk_keys, self.finish_keys = talk_keys(settings), finish_keys(settings)
-        named = (*self.talk_keys, *self.finish_keys)
-        self.keys = HeldKeys(window, [key for key in named if not is_button(key)])
+        keys = [key for key in (*self.talk_keys, *self.finish_keys) if not is_button(key)]
+        self.keys = HeldKeys(window, keys, paused=lambda: sitting.unseen)
         self._left_down = self._buttons_held()
 
     @property

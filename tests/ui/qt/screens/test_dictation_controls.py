@@ -23,7 +23,7 @@ MIKE = {"push_to_talk_key": "speechmike:record", "finish_key": "speechmike:eol"}
 class Speaker(Seat):
     def __init__(self, folder, qtbot):
         self.meter, self.muted, self.troubles, self.heard = LevelMeter(), False, {}, None
-        self.meter.heard_speech, self.meter.quiet_for_s, self.unseen = True, 1, ""
+        self.meter.heard_speech, self.meter.quiet_for_s = True, 1
         self.handsets = HandsetButtons.of(load_rig(folder).microphone)
         super().__init__(folder, qtbot)
         self.emit = self.events.append
@@ -150,6 +150,25 @@ def test_an_unplugged_hand_microphone_closes_and_leaves_the_keyboard(plug_in, di
     seat.hold("Return")
     seat.until(lambda: seat.flow.step.kind == "questions")
     assert seat.muted
+
+
+def test_nothing_is_finished_or_left_open_by_a_pause(plug_in, dictate):
+    mike = plug_in(SPEECHMIKE)
+    seat = dictate(**MIKE)
+    seat.until(lambda: mike.is_open)
+    mike.send(RECORD)
+    seat.until(lambda: not seat.muted)
+    seat.unseen = "hidden"
+    seat.window.draw_curtain("Paused", "")
+    seat.hold("Space")
+    assert not seat.screen.controls.keys.held
+    mike.send(EOL)
+    seat.until(lambda: seat.handsets.held == {"speechmike:eol"})
+    seat.unseen = ""
+    seat.window.lift_curtain()
+    assert seat.muted
+    seat.wait(2 * HOLD_S)
+    assert seat.flow.step.kind == "dictation"
 
 
 def test_words_are_not_shown_unless_the_study_asks(dictate):
