@@ -26,6 +26,7 @@ from collector.importing.sessions import (
     imported_session,
     session_path,
 )
+from collector.store.concealing import Concealer, folder_of
 from collector.store.gaze_tables import LEAD_IN_S, LEAD_OUT_S, gaze_tables, parse_raw
 from collector.store.identity import TAG_LENGTH
 from collector.store.views import TimedView
@@ -36,7 +37,7 @@ from devices.recordings.recording import WHOLE_SCREEN, Recording
 from protocols.errors import UserError
 from protocols.events import Noted, TrackerOpened
 from protocols.geometry import Floats, Rect, ScreenGeometry
-from protocols.load import NOT_IN_CASE_IDS
+from protocols.load import NOT_IN_CASE_IDS, path_from
 from protocols.samples import RawGaze
 from protocols.session import ReadingInfo
 from protocols.steps import Instructions
@@ -155,7 +156,7 @@ def _import_file(
     spans = source.readings if known else _blocks(recording, time_s, session_id, screen, options)
     if known and options.image:
         raise UserError(f"{path}: it names its own images. Give --images DIR, not --image.")
-    root = options.image.parent if options.image else options.image_root or path.parent
+    root = folder_of(options.image) if options.image else options.image_root or path.parent
     simulated = known.simulated if known else ()
     tracker = TrackerInfo(
         driver="imported",
@@ -224,12 +225,23 @@ def _blocks(
     recording: Recording, time_s: Floats, session_id: str, screen: ScreenGeometry, options: Options
 ) -> list[tuple[float, ours.ReadingDetails]]:
     record, panel = _shown(screen, options)
+    case = ""
+    if image := options.image:
+        named = Case(
+            id=image.stem,
+            images={record.name: path_from(folder_of(image), image.parent.resolve() / image.name)},
+        )
+        concealed = Concealer(_STUDY).conceal(named, lambda _: image).case
+        case, record = (
+            concealed.id,
+            record.model_copy(update={"path": concealed.images[record.name]}),
+        )
     return [
         (
             float(time_s[first]),
             ours.ReadingDetails(
                 id=f"{session_id}_{number:03}",
-                case=options.image.stem if options.image else _case_id(name) or str(number),
+                case=case or _case_id(name) or str(number),
                 duration_s=time_s[stop - 1] - time_s[first] + 0.5 / recording.rate_hz,
                 images=(record,),
                 views=(TimedView(0, _STEP, View(panels=(panel,))),),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from collector.store.catalog import Catalog, study_sessions
 from collector.store.reading import Reading
 from protocols.errors import UserError
+from protocols.listed import as_listed
 from protocols.session import SessionInfo
 from protocols.study import Study
 from protocols.view import ImageRecord
@@ -62,7 +63,7 @@ def readings_in(catalog: Catalog) -> list[PastReading]:
             session.path,
             session.study,
             session.reader.lower(),
-            reading.trial,
+            as_listed(session.study_folder, reading.trial),
             reading.info.images,
             time_of_day(session.info, reading.info.zero_s),
             reading.info.outcome == "finished",

@@ -27,7 +27,7 @@ from collector.store.identity import Identity, samples_digest
 from collector.store.review_files import ReviewFiles, own_review_path
 from collector.store.session import Session
 from protocols.errors import UserError
-from protocols.mistakes import counted, quoted, raise_all
+from protocols.mistakes import counted, raise_all
 
 
 class Problem(NamedTuple):
@@ -233,9 +233,9 @@ def _notice_rereadings(catalog: Catalog) -> None:
         ]
         if again:
             text = (
-                f"{session.reader} had read {counted(len(again), 'case')} of this session before, "
-                f"such as {quoted(again[0].trial.case.id)}. Both readings count, unless you "
-                f"discard one with `readingroom replay --reading {again[0].id}`."
+                f"{session.reader} had read {counted(len(again), 'case')} of this session before. "
+                "Both readings count, unless you discard one, as with "
+                f"`readingroom replay --reading {again[0].id}`."
             )
             catalog.notices.append(Problem(session.path, text))
 

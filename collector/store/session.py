@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from collector.store import hdf5
+from collector.store.declaration import images_deidentified
 from collector.store.file import SessionFile, to_frame
 from collector.store.find import sessions_folder_of
 from collector.store.identity import Identity, read_info, recording_tag
@@ -18,7 +18,6 @@ from collector.store.review import Review
 from collector.store.review_files import ReviewFiles, own_review_path
 from collector.store.writer import raw_gaze_between
 from protocols.calibration import Calibration
-from protocols.errors import UserError
 from protocols.events import Calibrated, Event, parse_event
 from protocols.session import ReadingInfo
 from protocols.study import Study
@@ -129,14 +128,7 @@ class Session:
 
     @functools.cached_property
     def images_deidentified(self) -> bool:
-        """As its study's file says today, or else as it said when the session was recorded."""
-        from protocols.load import load_study
-
-        with contextlib.suppress(UserError, OSError):
-            today = load_study(self.study_folder)
-            if today.name == self.study.name:
-                return today.images_deidentified
-        return self.study.images_deidentified
+        return images_deidentified(self.study_folder, self.study)
 
     @functools.cached_property
     def events(self) -> list[Event]:

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from collector.analysis.qa.measures import Meter, rows_of
 from collector.analysis.qa.verdict import Verdict, judge_reading, judge_session
 from collector.store.catalog import Problem, open_sessions
+from collector.store.concealing import conceal_sessions
 from collector.store.salvage import salvage
 from collector.store.session import Session
 from protocols.errors import UserError
@@ -55,6 +56,7 @@ class Report:
 def examined(paths: Sequence[Path], image_root: Path | None = None) -> Iterator[Report]:
     """Of sessions or studies. What is rescued from a damaged file is there until this ends."""
     catalog = open_sessions(paths, image_root)
+    conceal_sessions(catalog.sessions)
     report = Report(notices=list(catalog.notices), lacks_sessions=bool(catalog.cut_short))
     images = _ImageChecker(report)
     damaged = [(each.path, each.error) for each in catalog.unreadable]
@@ -90,6 +92,7 @@ def _rescued(path: Path, scratch: Path, image_root: Path | None) -> Judged | Non
     verdicts = []
     with contextlib.suppress(UserError):
         if session := salvage(path, scratch, image_root):
+            conceal_sessions([session])
             meter = Meter(session)
             for reading in session.readings:
                 with contextlib.suppress(UserError):
@@ -115,24 +118,26 @@ class _ImageChecker:
         self._hashes: dict[Path, str] = {}
 
     def check(self, session: Session, file: Path) -> None:
-        states = {
-            session.image_root / image.path: self._state(session, image)
+        images = {
+            reading.image_path(image.name): image
             for reading in session.readings
             for image in reading.info.images
             if image.path
         }
+        states = {path: self._state(session, image, path) for path, image in images.items()}
         for state, remedy in (
             ("missing", "If the images have moved, give --image-root."),
             ("changed", "Put back what the reader saw, or give --image-root."),
         ):
             if paths := [path for path in states if states[path] == state]:
                 self._report.unusable_images |= dict.fromkeys(paths, state)
-                names = ", ".join(path.name for path in paths[:3]) + ", ..." * (len(paths) > 3)
+                # As the session has them, since a file's own name may be a patient's.
+                names = ", ".join(images[path].path.rpartition("/")[2] for path in paths[:3])
+                names += ", ..." * (len(paths) > 3)
                 text = f"{counted(len(paths), 'image')} {state} ({names}). {remedy}"
                 self._report.notices.append(Problem(file, text))
 
-    def _state(self, session: Session, image: ImageRecord) -> str:
-        path = session.image_root / image.path
+    def _state(self, session: Session, image: ImageRecord, path: Path) -> str:
         try:
             status = path.stat()
         except OSError:
@@ -140,7 +145,7 @@ class _ImageChecker:
         # Hashing a study's images would take longer than all else, so only newer files are.
         touched_s = max(status.st_mtime, status.st_ctime)
         untouched = path.is_file() and touched_s < session.info.started_at.timestamp()
-        in_place = session.image_root == session.path.parent / session.info.image_root
+        in_place = path == session.path.parent / session.info.image_root / image.path
         if not image.sha256 or (untouched and in_place):
             return "same"
         if path not in self._hashes:
