@@ -12,8 +12,10 @@ import pandas as pd
 from isal import igzip
 from numpy.typing import NDArray
 
-from collector.export.common import Files, numbers_bytes, shareable_path, table_bytes
+from collector.export.common import Files, numbers_bytes, table_bytes
 from collector.export.eyes import EyeSamples
+from collector.export.tables import shareable_path
+from collector.store.hdf5 import Records
 from collector.store.reading import Reading
 from collector.store.schema import IN_SCREEN, SHOWN_FROM_IMAGE
 from protocols.sample_rate import longest_step_s, measure_rate_hz
@@ -32,6 +34,7 @@ _MEANINGS: dict[str, tuple[str, str]] = {
     "step": ("The step of the study.", ""),
     "item": ("The label or the question.", ""),
     "frame": ("The slice shown, from 0.", ""),
+    "confidence": ("How sure the recogniser was of the word, from 0 to 1.", ""),
     "window_level": ("As a fraction of the possible range of stored values.", ""),
     "window_width": ("As a fraction of the possible range of stored values.", ""),
     **dict.fromkeys(SHOWN_FROM_IMAGE, ("An edge of the part of the image shown.", "pixel")),
@@ -40,7 +43,7 @@ _MEANINGS: dict[str, tuple[str, str]] = {
 _OF_A_VIEW = ["frame", "window_level", "window_width", *SHOWN_FROM_IMAGE, *IN_SCREEN]
 
 
-def run_files(reading: Reading, samples: EyeSamples, stem: Path) -> Files:
+def run_files(reading: Reading, gaze: Records, samples: EyeSamples, stem: Path) -> Files:
     session, screen = reading.session, reading.session.info.screen
     about = {
         "TaskName": session.study.name,
@@ -62,7 +65,7 @@ def run_files(reading: Reading, samples: EyeSamples, stem: Path) -> Files:
             if len(table):
                 yield Path(f"{stem}_{suffix}.tsv"), tsv_bytes(table)
                 yield Path(f"{stem}_{suffix}.json"), json_bytes(about | more | _described(table))
-        yield from _gaze_files(reading, samples, stem, about)
+        yield from _gaze_files(reading, gaze, samples, stem, about)
 
 
 def json_bytes(fields: Mapping[str, object]) -> bytes:
@@ -104,18 +107,18 @@ def _events(reading: Reading) -> pd.DataFrame:
         (view["timestamp"], end_s - view["timestamp"], "view", view["panel"].decode(), *shown)
         for view, end_s, shown in zip(views, ends_s, views[_OF_A_VIEW].tolist(), strict=True)
     ]
-    rows += [
-        (word.start_s, word.end_s - word.start_s, "word", word.text)
-        for word in reading.words
-        if word.source != "template"
-    ]
     names = ["onset", "duration", "trial_type", "value", *_OF_A_VIEW]
-    table = pd.DataFrame([dict(zip(names, row, strict=False)) for row in rows])
+    events = [dict(zip(names, row, strict=False)) for row in rows]
+    for word in (word for word in reading.words if word.source != "template"):
+        said = (word.start_s, word.end_s - word.start_s, "word", word.text)
+        events.append(dict(zip(names, said, strict=False), confidence=word.confidence))
+    table = pd.DataFrame(events)
     return table.sort_values("onset", kind="stable").round(6)
 
 
 def _answers(reading: Reading) -> pd.DataFrame:
-    rows = [("labels", name, str(value)) for name, value in reading.labels.items()]
+    labels = reading.labels.items()
+    rows = [("labels", name, "" if value is None else str(value)) for name, value in labels]
     if reading.has("answers"):
         for step, item, about, text, number, _ in reading.table("answers").itertuples(index=False):
             value = text or ("" if np.isnan(number) else str(number))
@@ -123,9 +126,11 @@ def _answers(reading: Reading) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["step", "item", "value"])
 
 
-def _gaze_files(reading: Reading, samples: EyeSamples, stem: Path, about: dict[str, Any]) -> Files:
+def _gaze_files(
+    reading: Reading, gaze: Records, samples: EyeSamples, stem: Path, about: dict[str, Any]
+) -> Files:
     """Each eye if two were used, and last the one position that the reading's tables come from."""
-    gaze, eyes, tracker = reading.records("gaze"), reading.info.eyes, samples.stream_tracker
+    eyes, tracker = reading.info.eyes, samples.stream_tracker_at(reading.info.zero_s)
     time_s = gaze["timestamp_sample"]
     if not (rate_hz := measure_rate_hz(time_s)) > 0:
         return
@@ -203,8 +208,9 @@ def _eye_event_files(reading: Reading, name: str, about: dict[str, Any]) -> File
     events["duration"] = events["timestamp_end"] - events["timestamp_start"]
     names = {"timestamp_start": "onset", "duration": "duration", "kind": "trial_type"}
     names |= {"x_px": "x_coordinate", "y_px": "y_coordinate"}
-    names |= {"x_position": "x_image", "y_position": "y_image", "image": "image"}
+    names |= {"x_position": "x_image", "y_position": "y_image", "image": "image", "frame": "frame"}
     table = events.reindex(columns=list(names)).rename(columns=names).round(6)
+    table["frame"] = table["frame"].astype("Int32")
     yield Path(f"{name}_physioevents.tsv.gz"), _zipped(tsv_bytes(table, header=False))
     sidecar = {
         "Description": "Fixations, saccades (where they began), blinks, lost eyes and gaps.",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -14,41 +13,49 @@ from collector.store.reading import Reading
 from collector.store.session import Session
 from collector.store.story import Story
 from collector.store.writer import raw_gaze_between
-from protocols.events import CalibrationChosen
+from protocols.events import CalibrationChosen, TrackerOpened
 from protocols.review import GazeSettings
 from protocols.sample_rate import measure_rate_hz
 from protocols.samples import EYES, Eye, RawGaze, blank_raw_gaze
 from protocols.streams import stamp_gaze
 from protocols.tracker import TrackerInfo
 
-_BLOCK_CHUNKS = 8
+_BLOCK_ROWS = 65_536
 
 
 class EyeSamples:
     """An eye that failed its validation is blank, as is the gaze of a reading that is left out."""
 
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
         self._story = Story(session.events, 0)
         self._usable = session.used_readings
         self._left_out = set(session.readings) - set(self._usable)
-        self.stream_tracker = self._story.tracker if session.file.has("streams/gaze") else None
-        """None where the only samples are those in the readings' tables."""
+        self._opened = self._story.all(TrackerOpened) if session.file.has("streams/gaze") else []
+        """Empty where the only samples are those in the readings' tables."""
+
+    def stream_tracker_at(self, time_s: float) -> TrackerInfo | None:
+        return self._story.tracker_at(time_s) if self._opened else None
 
     def tracker(self) -> TrackerInfo | None:
-        """None if the session has no samples at all."""
-        if self.stream_tracker:
-            return self.stream_tracker
+        """With every eye that it ever gave. None if the session has no samples at all."""
+        if self._opened:
+            eyes = tuple(eye for eye in EYES if any(eye in e.info.eyes for e in self._opened))
+            return self._opened[0].info.model_copy(update={"eyes": eyes})
         rates_hz = (measure_rate_hz(r.records("gaze")["timestamp_sample"]) for r in self._usable)
         rate_hz = next((round(rate_hz, 1) for rate_hz in rates_hz if rate_hz > 0), None)
         if rate_hz is None:
             return None
         return TrackerInfo(driver="", model="", rate_hz=rate_hz, eyes=("left",), combined=True)
 
+    @property
+    def has_one_rate(self) -> bool:
+        return len({event.info.rate_hz for event in self._opened}) < 2
+
     def of_reading(self, reading: Reading) -> RawGaze:
         start_s = reading.info.zero_s
-        if self.stream_tracker:
-            with self._session.file.open("streams/gaze") as file:
+        if self._opened:
+            with self.session.file.open("streams/gaze") as file:
                 raw = raw_gaze_between(file, start_s, start_s + reading.info.duration_s)
             return self._as_used(raw)
         table = reading.records("gaze")
@@ -60,32 +67,36 @@ class EyeSamples:
 
     def blocks(self) -> Iterator[RawGaze]:
         """The whole session, in order of time, a part at once."""
-        if not self.stream_tracker:
+        if not self._opened:
             yield from map(self.of_reading, self._usable)
             return
-        with self._session.file.open("streams/gaze") as file:
+        with self.session.file.open("streams/gaze") as file:
             stream = file["streams/gaze"]
-            for first in range(0, math.ceil(len(stream) / stream.chunks[0]), _BLOCK_CHUNKS):
-                parts = chunks.read(stream, first, first + _BLOCK_CHUNKS)
+            for first in range(0, len(stream), _BLOCK_ROWS):
+                parts = chunks.read_rows(stream, first, first + _BLOCK_ROWS)
                 yield self._as_used(chunks.joined(parts, stream.dtype))
 
     def _as_used(self, raw: RawGaze) -> RawGaze:
         time_s = np.ascontiguousarray(raw["time_s"])
-        chosen = self._story.all(CalibrationChosen)
-        edges = [*np.searchsorted(time_s, [event.time_s for event in chosen]), len(raw)]
-        for event, (first, stop) in zip(chosen, pairwise(edges), strict=True):
-            part, eyes = raw[first:stop], event.calibration.eyes
+        changes_s = sorted(e.time_s for e in (*self._story.all(CalibrationChosen), *self._opened))
+        edges = [*np.searchsorted(time_s, changes_s), len(raw)]
+        for at_s, (first, stop) in zip(changes_s, pairwise(edges), strict=True):
+            if first == stop or not (calibration := self._story.calibration_at(at_s)):
+                continue
+            part, tracker = raw[first:stop], self._story.tracker_at(at_s)
+            # As in the readings' tables, a tracker that gives no validated eye is taken as it is.
+            eyes = set(calibration.eyes).intersection(tracker.eyes if tracker else EYES)
             for eye in EYES:
                 if eye in eyes or not eyes:
-                    corrected_px = eye_position_px(part, eye, event.calibration)
+                    corrected_px = eye_position_px(part, eye, calibration)
                     part[f"{eye}_x_px"], part[f"{eye}_y_px"] = corrected_px.T
                 else:
                     _blank(part, eye)
-        for reading in self._session.readings:
+        for reading in self.session.readings:
             info = reading.recorded_info
             first = np.searchsorted(time_s, info.zero_s)
             part = raw[first : np.searchsorted(time_s, info.zero_s + info.duration_s, "right")]
-            moved = self._session.review.latest(reading.id, GazeSettings)
+            moved = self.session.review.latest(reading.id, GazeSettings)
             for eye in EYES if len(part) else ():
                 if reading in self._left_out:
                     _blank(part, eye)

@@ -1,173 +1,186 @@
-"""Sessions in the layout of the published REFLACX dataset, which its own scripts can read.
-
-Exporting into an earlier export adds to it, and replaces the readings that are in both.
-"""
+"""Sessions in the layout of the published REFLACX dataset, which its own scripts can read."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from collector.export.common import (
-    Exported,
-    Files,
-    Row,
-    earlier_rows,
-    numbers_bytes,
-    remove_folder,
-    shareable_path,
-    table_bytes,
-    write_each,
-    write_files,
-)
-from collector.export.reflacx_layout import METADATA, READINGS
-from collector.store import schema
-from collector.store.file import to_frame
-from collector.store.hdf5 import Records
+from collector.export.common import LINE_END, Row, earlier_rows, table_bytes, table_files
+from collector.export.dates import Outgoing
+from collector.export.folder import ExportFolder, Listed
+from collector.export.reflacx_layout import EXTRA, GAZE, MAIN, METADATA, READINGS, SESSIONS
+from collector.export.reflacx_reading import metadata_row, reading_files
+from collector.export.tables import about_reading, session_tables
 from collector.store.names import file_name
-from collector.store.private import make_private_folder
 from collector.store.reading import Reading
 from collector.store.session import Session
 from protocols.errors import UserError
 from protocols.tables import as_text
 
-FOLDERS = ("main_data", "gaze_data")
 _SIMULATED = "SIMULATED.txt"
-_LINE_END = "\r\n"
+_NOTICE = f"This export holds simulated data. {MAIN}/{READINGS} says which readings.\n".encode()
+_LISTING = ("id", "reader", "session")
+_PUBLISHED_TABLES = ("fixations", "gaze", "anomaly_location_ellipses")
+_PUBLISHED_FILES = re.compile(
+    rf"({'|'.join(_PUBLISHED_TABLES)}|timestamps_transcription|chest_bounding_box)\.csv"
+    r"|transcription\.txt"
+)
+_LEFT_OUT = {
+    "gaze.x_px, gaze.y_px": "A sample's place on the screen follows from its row's rectangles."
+}
 
 
-def export(sessions: Sequence[Session], out: Path) -> Exported:
-    readings = [reading for session in sessions for reading in session.readings]
-    main = out / "main_data"
-    summary = pd.concat([_summary(session) for session in sessions])
-    _require_unique_ids(summary, main)
-    ids = {reading.id for reading in readings}
-    kept = [reading for reading in readings if reading.labels_are_used]
-    # The first of REFLACX's scripts opens phases 1 and 2, whether or not they have readings.
-    phases = {1, 2} | {session.study.phase for session in sessions}
-    paths = {phase: main / f"metadata_phase_{phase}.csv" for phase in phases}
-    rows = {phase: _rows_that_stay(path, ids) for phase, path in paths.items()}
-    columns = {phase: _columns(paths[phase], phase, rows[phase], kept) for phase in phases}
+class ReflacxFolder(ExportFolder):
+    """Columns that a researcher has added to the shared tables stay."""
 
-    def write(reading: Reading) -> None:
-        write_files(_files(reading, out))
-        rows[reading.session.study.phase].append(_metadata_row(reading))
+    kind = "reflacx"
+    lists_discards = True
 
-    def remove(reading: Reading) -> None:
-        for name in FOLDERS:
-            remove_folder(out / name / reading.id)
+    def adopt(self) -> list[Listed]:
+        listed = {}
+        for row in self._earlier_listing():
+            reader, name = str(row["reader"]), str(row["session"])
+            simulated = re.findall(r"\w+", str(row.get("simulated", "")))
+            listed[name] = Listed(name, reader, str(row.get("study", "")), simulated)
+            for folder in self._folders(str(row["id"]))[:2]:
+                for path in _files_as_exported(folder):
+                    self.outputs.adopt(path, [reader])
+        if (notice := self.out / _SIMULATED).is_file() and _NOTICE.strip() in notice.read_bytes():
+            self.outputs.adopt(notice)
+        return list(listed.values())
 
-    for folder in (out, *(out / name for name in FOLDERS)):
-        make_private_folder(folder)
-    # First, so that an export that is stopped is still marked, and known as ours.
-    if any(session.simulated for session in sessions):
-        notice = f"This export holds simulated data. main_data/{READINGS} says which readings.\n"
-        (out / _SIMULATED).write_text(notice, encoding="utf-8")
-    listed = [*_rows_that_stay(main / READINGS, ids), *_rows(summary)]
-    (main / READINGS).write_bytes(_csv(pd.DataFrame(listed, columns=summary.columns)))
-    for reading in set(readings) - set(kept):
-        remove(reading)
-    exported = write_each(dict.fromkeys(kept, 1), write, remove)
-    for phase, path in paths.items():
-        path.write_bytes(_csv(pd.DataFrame(rows[phase], columns=columns[phase])))
-    return exported
+    def readings(self, session: Session) -> list[Reading]:
+        return [reading for reading in session.readings if reading.labels_are_used]
+
+    def prepare(self, staying: Sequence[Listed], coming: Sequence[Outgoing]) -> None:
+        earlier, names = self._earlier_listing(), {each.name for each in staying}
+        self._earlier_ids: dict[object, list[str]] = defaultdict(list)
+        for row in earlier:
+            self._earlier_ids[row["session"]].append(str(row["id"]))
+        kept = [row for row in earlier if row["session"] in names]
+        new = [row for outgoing in coming for row in _listing(outgoing)]
+        _require_unique_ids([*kept, *new])
+        self._listing = [*kept, *_with_added_columns(new, earlier)]
+        ids = {row["id"] for row in kept}
+        # The first of REFLACX's scripts opens phases 1 and 2, whether or not they have readings.
+        phases = {1, 2} | {outgoing.session.study.phase for outgoing in coming}
+        phases |= {phase for phase in range(10) if self._metadata_path(phase).exists()}
+        self._earlier_metadata = {p: earlier_rows(self._metadata_path(p), "id") for p in phases}
+        self._kept_metadata = {
+            phase: [row for row in rows if row["id"] in ids]
+            for phase, rows in self._earlier_metadata.items()
+        }
+        self._new_metadata: dict[int, list[Row]] = {phase: [] for phase in phases}
+        sessions = [each.session for each in coming if self.readings(each.session)]
+        self._columns = {phase: self._metadata_columns(phase, sessions) for phase in phases}
+
+    def places(self, listed: Listed) -> list[Path]:
+        folders = (path for id_ in self._earlier_ids[listed.name] for path in self._folders(id_))
+        return [self.out / SESSIONS / file_name(listed.name), *folders]
+
+    def begin(self) -> None:
+        if any(each.simulated for each in self.listed):
+            self.write_files(iter([(self.out / _SIMULATED, _NOTICE)]), reader="")
+        else:
+            self.outputs.remove(self.out / _SIMULATED)
+        self._rewrite(self.out / MAIN / READINGS, self._listing, _LISTING)
+
+    def write(self, outgoing: Outgoing) -> Iterator[int]:
+        session, written = outgoing.session, []
+        for reading in self.readings(session):
+            files = reading_files(outgoing, reading, self.out)
+            if self.write_whole(files, session.reader, self._folders(reading.id)):
+                self._new_metadata[session.study.phase].append(metadata_row(reading))
+                written.append(reading)
+            yield 1
+        self.exported.written += len(written)
+        folder = self.out / SESSIONS / file_name(outgoing.name)
+        files = table_files(folder, session_tables(outgoing, written, _LEFT_OUT))
+        self.write_whole(files, session.reader, [folder])
+
+    def write_shared(self) -> None:
+        for phase, kept in self._kept_metadata.items():
+            new = _with_added_columns(self._new_metadata[phase], self._earlier_metadata[phase])
+            self._rewrite(self._metadata_path(phase), [*kept, *new], self._columns[phase])
+
+    def _folders(self, reading_id: str) -> list[Path]:
+        """None for a cell that someone has emptied, which would stand for every reading."""
+        is_name = re.fullmatch(r"[\w-]+", reading_id)
+        return [self.out / name / reading_id for name in (MAIN, GAZE, EXTRA) if is_name]
+
+    def _metadata_path(self, phase: int) -> Path:
+        return self.out / MAIN / f"metadata_phase_{phase}.csv"
+
+    def _earlier_listing(self) -> list[Row]:
+        main = self.out / MAIN
+        if any(main.glob("metadata_phase_*.csv")) and not (main / READINGS).exists():
+            raise UserError(f"{self.out} holds a dataset that we did not export. Choose another.")
+        return earlier_rows(main / READINGS, *_LISTING)
+
+    def _metadata_columns(self, phase: int, sessions: Sequence[Session]) -> Sequence[str]:
+        kept = self._kept_metadata[phase]
+        headers = {
+            (*METADATA, *map(as_text, sorted(label.name for label in session.study.labels)))
+            for session in sessions
+            if session.study.phase == phase
+        }
+        header = next(iter(headers), ())
+        if len(headers) > 1 or (kept and not set(header) <= set(kept[0])):
+            raise UserError(
+                f"{self._metadata_path(phase)}: these readings of phase {phase} have different "
+                "sets of labels, and cannot share one table. Export each study to a folder of its "
+                "own."
+            )
+        return list(kept[0]) if kept else header or METADATA
+
+    def _rewrite(self, path: Path, rows: Sequence[Row], first_columns: Sequence[str]) -> None:
+        columns = list(dict.fromkeys([*first_columns, *(name for row in rows for name in row)]))
+        # As objects, or one empty cell would turn a column's 4 into 4.0.
+        table = pd.DataFrame(list(rows), columns=columns, dtype=object)
+        self.outputs.rewrite(path, table_bytes(table, lineterminator=LINE_END))
 
 
-def _summary(session: Session) -> pd.DataFrame:
+export = ReflacxFolder.export
+
+
+def _listing(outgoing: Outgoing) -> list[Row]:
     """With what REFLACX's own tables lack for the readings to be imported again."""
+    session = outgoing.session
     screen = {f"screen_{name}": value for name, value in asdict(session.info.screen).items()}
-    durations_s = [reading.info.duration_s for reading in session.readings]
-    return session.summary().assign(study=session.study.name, duration_s=durations_s, **screen)
+    return [
+        {str(name): cell for name, cell in row.items()}
+        | {"study": session.study.name, "duration_s": reading.info.duration_s, **screen}
+        | about_reading(outgoing, reading)
+        for row, reading in zip(session.summary().to_dict("records"), session.readings, strict=True)
+    ]
 
 
-def _require_unique_ids(summary: pd.DataFrame, main: Path) -> None:
-    if any(main.glob("metadata_phase_*.csv")) and not (main / READINGS).exists():
-        raise UserError(f"{main.parent} holds a dataset that we did not export. Choose another.")
+def _require_unique_ids(listing: Sequence[Row]) -> None:
     sessions: dict[object, object] = {}
-    for row in [*earlier_rows(main / READINGS, "id", "session"), *_rows(summary)]:
+    for row in listing:
         if (first := sessions.setdefault(row["id"], row["session"])) != row["session"]:
             raise UserError(
-                f"The sessions {first} and {row['session']} both have a reading {row['id']}, as "
-                "they were recorded in different folders. Export them to different folders."
+                f"The sessions {first} and {row['session']} both have a reading {row['id']}. "
+                "Export them in one command, or to different folders."
             )
 
 
-def _rows_that_stay(path: Path, replaced_ids: Collection[str]) -> list[Row]:
-    return [row for row in earlier_rows(path, "id") if row["id"] not in replaced_ids]
+def _with_added_columns(rows: Sequence[Row], earlier: Sequence[Row]) -> list[Row]:
+    by_id = {row["id"]: row for row in earlier}
+    return [
+        row | {name: cell for name, cell in by_id.get(row["id"], {}).items() if name not in row}
+        for row in rows
+    ]
 
 
-def _rows(table: pd.DataFrame) -> list[Row]:
-    return [{str(name): cell for name, cell in row.items()} for row in table.to_dict("records")]
-
-
-def _columns(path: Path, phase: int, earlier: list[Row], kept: Sequence[Reading]) -> list[str]:
-    sessions = {reading.session for reading in kept if reading.session.study.phase == phase}
-    headers = {tuple(row) for row in earlier} | {
-        (*METADATA, *map(as_text, sorted(label.name for label in session.study.labels)))
-        for session in sessions
-    }
-    if len(headers) > 1:
-        raise UserError(
-            f"{path}: these readings of phase {phase} have different sets of labels, and cannot "
-            "share one table. Export each study to a folder of its own."
-        )
-    return list(next(iter(headers), METADATA))
-
-
-def _metadata_row(reading: Reading) -> Row:
-    image, columns = reading.info.images[0], reading.trial.case.columns
-    fixed = (
-        reading.id,
-        columns.get("split", ""),
-        bool(reading.discard_reason),
-        shareable_path(image.path),
-        columns.get("dicom_id", ""),
-        columns.get("subject_id", ""),
-        image.width_px,
-        image.height_px,
-    )
-    labels = {as_text(name): value for name, value in reading.labels.items()}
-    return {**dict(zip(METADATA, fixed, strict=True)), **labels}
-
-
-def _files(reading: Reading, out: Path) -> Files:
-    main, gaze = (out / name / reading.id for name in FOLDERS)
-    with reading.session.file.open(reading.id):
-        for path, rows in _by_image(reading, "anomaly_location_ellipses", main):
-            yield path, _csv(to_frame(rows).drop(columns=["image", "frame"]))
-        box = reading.records("chest_bounding_box")
-        yield main / "chest_bounding_box.csv", _numbers_csv(box, schema.CORNERS)
-        if reading.discard_reason:
-            return
-        for path, rows in _by_image(reading, "fixations", main):
-            yield path, _numbers_csv(rows, schema.REFLACX_FIXATIONS)
-        for path, rows in _by_image(reading, "gaze", gaze):
-            if len(rows):  # a dataset may have been imported without its samples
-                yield path, _numbers_csv(rows, schema.REFLACX_GAZE)
-        words = reading.records("timestamps_transcription")
-        spoken = words[words["source"] != b"template"][list(schema.REFLACX_WORDS)]
-        yield main / "timestamps_transcription.csv", _csv(to_frame(spoken))
-        yield main / "transcription.txt", reading.transcription.encode()
-
-
-def _by_image(reading: Reading, table: str, folder: Path) -> Iterator[tuple[Path, Records]]:
-    """REFLACX has one image to a reading, so each further image gets a file of its own."""
-    records = reading.records(table)
-    for at, image in enumerate(reading.info.images):
-        chosen = records["image"] == image.name.encode()
-        if at == 0 or chosen.any():
-            name = f"{table}_{file_name(image.name)}" if at else table
-            yield folder / f"{name}.csv", records if chosen.all() else records[chosen]
-
-
-def _numbers_csv(records: Records, names: Sequence[str]) -> bytes:
-    columns = {name: np.ascontiguousarray(records[name]) for name in names}
-    return numbers_bytes(columns, line_terminator=_LINE_END)
-
-
-def _csv(table: pd.DataFrame) -> bytes:
-    return table_bytes(table, lineterminator=_LINE_END)
+def _files_as_exported(folder: Path) -> Iterator[Path]:
+    """A further image's fixations are told from a user's by its samples, which lie beside them."""
+    samples = folder.parent.parent / GAZE / folder.name
+    further = (path.name.removeprefix("gaze") for path in samples.glob("gaze_*.csv"))
+    names = {f"{table}{ending}" for ending in further for table in _PUBLISHED_TABLES}
+    return (p for p in folder.glob("*") if p.name in names or _PUBLISHED_FILES.fullmatch(p.name))

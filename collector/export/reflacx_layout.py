@@ -7,3 +7,8 @@ METADATA = (
 """The columns of `metadata_phase_N.csv` that come before the labels."""
 READINGS = "readings.csv"
 """Our addition to `main_data`."""
+MAIN, GAZE = "main_data", "gaze_data"
+EXTRA = "extra_data"
+"""Our addition: a folder for each reading, with its tables in full."""
+SESSIONS = "session_data"
+"""Our addition: a folder for each session, with its own tables."""

@@ -1,60 +1,129 @@
-"""One XDF file for each session, with every stream on the session's clock."""
+"""One XDF file for each session, with every stream on one clock."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import contextlib
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, fromstring
 
 import numpy as np
+from pydantic import ValidationError
+from pydantic_core import to_json
 
-from collector.export.common import Exported, shareable_path, write_each
+from collector.export.dates import Outgoing
 from collector.export.eyes import EyeSamples
+from collector.export.folder import ExportFolder, Listed
+from collector.export.tables import Tables, reading_tables, session_tables, shareable_path
 from collector.export.xdf_details import (
     READINGS_TYPE,
     SESSION_ELEMENT,
+    TABLES_TYPE,
     ReadingDetails,
     SessionDetails,
 )
 from collector.export.xdf_file import Block, XdfWriter, element
 from collector.store import hdf5
-from collector.store.private import make_private_folder, written_whole
 from collector.store.reading import Reading
 from collector.store.session import Session
 from devices.recordings.channels import RAW_GAZE_CHANNELS
+from protocols.errors import UserError
 from protocols.tracker import TrackerInfo
 
 _HEADER = ("name", "type", "channel_count", "nominal_srate", "channel_format")
+_OURS = re.compile(rb"XDF:.{,600}?<name>readingroom (gaze|readings)( \(simulated\))?<", re.DOTALL)
+_DETAILS = re.compile(f"<{SESSION_ELEMENT}>(.*?)</{SESSION_ELEMENT}>".encode())
+_HEADER_BYTES = 1 << 14
+_LEFT_OUT = {
+    "gaze": "The stream of gaze has each eye on the screen. `views` says what lay there.",
+    "outside streams of type Audio": "They may hold a voice.",
+}
 
 
-def export(sessions: Sequence[Session], out: Path) -> Exported:
-    def path_of(session: Session) -> Path:
-        return out / f"{session.info.id}.xdf"
+class XdfFolder(ExportFolder):
+    kind = "xdf"
 
-    def write(session: Session) -> None:
-        with written_whole(path_of(session)) as draft, draft.open("wb") as file:
-            _write_session(XdfWriter(file), session)
+    def adopt(self) -> list[Listed]:
+        found = [listed for path in sorted(self.out.glob("*.xdf")) if (listed := _as_listed(path))]
+        for listed in found:
+            self.outputs.adopt(self._path(listed.name), [listed.reader])
+        return found
 
-    make_private_folder(out)
-    counts = {session: len(session.used_readings) for session in sessions}
-    return write_each(counts, write, lambda session: path_of(session).unlink(missing_ok=True))
+    def places(self, listed: Listed) -> list[Path]:
+        return [self._path(listed.name)]
+
+    def write(self, outgoing: Outgoing) -> Iterator[int]:
+        session, path = outgoing.session, self._path(outgoing.name)
+        try:
+            with self.outputs.whole(path, [session.reader]) as draft, draft.open("wb") as file:
+                date = outgoing.date_at(session.info.started_s)
+                _write_session(XdfWriter(file, outgoing.origin_s, date), outgoing)
+            self.exported.written += len(session.used_readings)
+        except UserError as error:
+            self.refuse(path, error)
+        yield len(session.used_readings)
+
+    def _path(self, name: str) -> Path:
+        return self.out / f"{name}.xdf"
 
 
-def _write_session(writer: XdfWriter, session: Session) -> None:
+export = XdfFolder.export
+
+
+def _as_listed(path: Path) -> Listed | None:
+    """None for another program's file, and for a copy that someone has given another name."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        top = file.read(_HEADER_BYTES)
+    if not (ours := _OURS.match(top)):
+        return None
+    if not (found := _DETAILS.search(top)):  # it has no gaze
+        return Listed(path.stem, path.stem.partition("_")[0], "", ["reader"] * bool(ours[2]))
+    with contextlib.suppress(ValidationError):
+        details = SessionDetails.model_validate_json(found[1])
+        if details.id == path.stem:
+            return Listed(details.id, details.reader, "", details.simulated)
+    return None
+
+
+def _write_session(writer: XdfWriter, outgoing: Outgoing) -> None:
+    session = outgoing.session
     samples, readings = EyeSamples(session), session.used_readings
     if tracker := samples.tracker():
-        _add_gaze(writer, session, tracker, samples)
+        _add_gaze(writer, outgoing, tracker, samples)
     for name, kind, blocks in (
         ("readings", "Markers", map(_bounds, readings)),
         ("words", "Markers", map(_words, readings)),
         ("details", READINGS_TYPE, map(_details, readings)),
+        ("tables", TABLES_TYPE, _tables(outgoing)),
     ):
         writer.add_stream(_header(session, name, kind, 1, 0, "string"), blocks)
     with session.file.open("streams/outside") as file:
         groups = [group.name for group in file.get("streams/outside", {}).values()]
     for group in groups:
         _add_outside(writer, session, group)
+
+
+def _tables(outgoing: Outgoing) -> Iterator[Block]:
+    """The session's at its start, and each reading's at its time zero."""
+    session, readings = outgoing.session, outgoing.session.used_readings
+
+    def block(time_s: float, reading_id: str | None, tables: Tables) -> Block:
+        texts = []
+        for name, table in tables:
+            columns = {column: values.tolist() for column, values in table.items()}
+            fields = {"reading": reading_id, "table": name, "columns": columns}
+            texts.append([to_json(fields, inf_nan_mode="null").decode()])
+        return [time_s] * len(texts), texts
+
+    yield block(session.info.started_s, None, session_tables(outgoing, readings, _LEFT_OUT))
+    for reading in readings:
+        with session.file.open(reading.id):
+            made = block(reading.info.zero_s, reading.id, reading_tables(outgoing, reading))
+        yield made
 
 
 def _header(
@@ -66,10 +135,13 @@ def _header(
 
 
 def _add_gaze(
-    writer: XdfWriter, session: Session, tracker: TrackerInfo, samples: EyeSamples
+    writer: XdfWriter, outgoing: Outgoing, tracker: TrackerInfo, samples: EyeSamples
 ) -> None:
+    session = outgoing.session
+    # Readers space the samples evenly at a stream's rate, unless that is 0.
+    rate_hz = tracker.rate_hz if samples.has_one_rate else 0
     channels = [c for c in RAW_GAZE_CHANNELS if c.eye in (*tracker.eyes, "both")]
-    header = _header(session, "gaze", "Gaze", len(channels), tracker.rate_hz, "float32")
+    header = _header(session, "gaze", "Gaze", len(channels), rate_hz, "float32")
     description = SubElement(header, "desc")
     listed = SubElement(description, "channels")
     for channel in channels:
@@ -80,7 +152,7 @@ def _add_gaze(
         listed.append(element("channel", {k: v for k, v in channel._asdict().items() if v}))
     info = session.info
     SubElement(description, SESSION_ELEMENT).text = SessionDetails(
-        id=info.id, reader=info.reader, screen=info.screen, simulated=info.simulated
+        id=outgoing.name, reader=info.reader, screen=info.screen, simulated=info.simulated
     ).model_dump_json()
     blocks = (
         (raw["time_s"], np.column_stack([raw[channel.label] for channel in channels]))

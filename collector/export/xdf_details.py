@@ -12,6 +12,8 @@ SESSION_ELEMENT = "readingroom"
 """In the gaze stream's `<desc>`."""
 READINGS_TYPE = "ReadingDetails"
 """The stream that has one `ReadingDetails` at each reading's time zero."""
+TABLES_TYPE = "Tables"
+"""The stream that has one table in each sample."""
 
 
 class SessionDetails(Model):

@@ -24,11 +24,14 @@ def element(name: str, children: Mapping[str, object]) -> Element:
 
 
 class XdfWriter:
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], origin_s: float = 0, date: str = "") -> None:
+        """`origin_s` is taken off every time. `date` is the recording's, in ISO 8601."""
         self._file = file
+        self._origin_s = origin_s
         self._streams = 0
         file.write(b"XDF:")
-        self._chunk(_FILE_HEADER, _xml(element("info", {"version": "1.0"})))
+        header = {"version": "1.0"} | ({"datetime": date} if date else {})
+        self._chunk(_FILE_HEADER, _xml(element("info", header)))
 
     def add_stream(self, header: Element, blocks: Iterable[Block]) -> None:
         """The times of every stream must be on one clock."""
@@ -37,7 +40,7 @@ class XdfWriter:
         self._chunk(_STREAM_HEADER, stream, _xml(header))
         count, first_s, last_s = 0, 0.0, 0.0
         for times, values in blocks:
-            if len(time_s := np.asarray(times, np.float64)):
+            if len(time_s := np.asarray(times, np.float64) - self._origin_s):
                 self._chunk(_SAMPLES, stream, _length(len(time_s)), _samples(time_s, values))
                 first_s, last_s = first_s if count else float(time_s[0]), float(time_s[-1])
                 count += len(time_s)

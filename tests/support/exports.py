@@ -1,6 +1,11 @@
 """A simulated study with what makes exports hard, and ways to look at them."""
 
 import gzip
+import json
+from collections import defaultdict
+
+import pandas as pd
+import pyxdf
 
 from collector import open_session
 from protocols.calibration import Correction
@@ -61,3 +66,26 @@ def contents(folder):
         for path in sorted(folder.rglob("*"))
         if path.is_file()
     }
+
+
+def exported_tables(folder):
+    """The tables that every format carries, by name, with those of all readings joined."""
+    found = defaultdict(list)
+    for top in ("extra_data", "session_data", "sourcedata"):
+        for path in sorted(folder.glob(f"{top}/**/*.csv")):
+            found[path.stem].append(pd.read_csv(path))
+    for path in sorted(folder.glob("*.xdf")):
+        (stream,), _ = pyxdf.load_xdf(path, select_streams=[{"type": "Tables"}])
+        for (text,) in stream["time_series"]:
+            sample = json.loads(text)
+            found[sample["table"]].append(pd.DataFrame(sample["columns"]))
+    return {
+        name: pd.DataFrame([row for table in tables for row in table.to_dict("records")])
+        for name, tables in found.items()
+    }
+
+
+def everything(folder):
+    """The names and the contents of all files, hidden ones too."""
+    files = contents(folder)
+    return b"\n".join([*files.values(), *map(str.encode, files)])

@@ -5,43 +5,77 @@ from __future__ import annotations
 import argparse
 import importlib
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from protocols.errors import UserError
+if TYPE_CHECKING:
+    from collector.export.folder import Listed
+    from collector.store.session import Session
 
 FORMATS = ("reflacx", "bids", "xdf")
-"""Each is a module of `collector.export` with `export(sessions, out) -> Exported`."""
+"""Each is a module of `collector.export` with `export(sessions, out, request) -> Exported`."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("format", choices=FORMATS)
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="sessions or studies")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+    parser.add_argument(
+        "--with-dates",
+        action="store_true",
+        help="keep the date and time of each session, in its name too, and the computer's clock",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    from collector import open_session
-    from collector.store.find import find_sessions
+    from collector.export.folder import Request
+    from collector.export.tables import LEFT_OUT
+    from collector.store.catalog import open_sessions
     from protocols.mistakes import counted
 
-    paths, sessions = find_sessions(args.paths), {}
-    damaged = False
-    for path in paths:
-        try:
-            session = open_session(path)
-            sessions[session.info.id] = session  # a copy of a file counts once
-        except UserError as error:
-            print(error, file=sys.stderr)
-            damaged = True
-    if sessions:
-        exporter = importlib.import_module(f"collector.export.{args.format}")
-        exported = exporter.export(list(sessions.values()), args.out)
-        for problem in exported.problems:
-            print(problem, file=sys.stderr)
-            damaged = True
-        total = sum(len(session.readings) for session in sessions.values())
-        unwanted = total - exported.written - exported.failed
-        left_out = f" Left out as discarded or practice: {unwanted}." * bool(unwanted)
-        left_out += f" Left out as damaged: {exported.failed}." * bool(exported.failed)
-        print(f"Exported {counted(exported.written, 'reading')} to {args.out}.{left_out}")
-    return int(damaged)
+    catalog = open_sessions(args.paths)
+    for message in catalog.messages:
+        print(message, file=sys.stderr)
+    if not (sessions := catalog.sessions):
+        return 1
+    unreadable = [each.path for each in catalog.unreadable]
+    request = Request(args.with_dates, _whole_studies(args.paths, sessions), unreadable)
+    exporter = importlib.import_module(f"collector.export.{args.format}")
+    exported = exporter.export(sessions, args.out, request)
+    for problem in exported.problems:
+        print(problem, file=sys.stderr)
+    total = sum(len(session.readings) for session in sessions)
+    unwanted = total - exported.written - exported.failed
+    left_out = f" Left out as discarded or practice: {unwanted}." * bool(unwanted)
+    left_out += f" Left out for the reasons above: {exported.failed}." * bool(exported.failed)
+    print(f"Exported {counted(exported.written, 'reading')} to {args.out}.{left_out}")
+    dates = "" if args.with_dates else ", no dates"
+    print(
+        f"It holds no sound{dates} and no uncorrected words. "
+        f"Each session's table `{LEFT_OUT}` names all that is left out."
+    )
+    if exported.removed:
+        why = "as scripted or no longer in the study"
+        print(f"Removed from the earlier export, {why}: {_whose(exported.removed)}.")
+    for place in exported.strays:
+        print(f"{place}: files that readingroom does not know as its own are still there.")
+    if exported.kept:
+        print(f"Kept as they were from the earlier export: {_whose(exported.kept)}.")
+    return int(catalog.incomplete or bool(exported.problems))
+
+
+def _whole_studies(paths: Sequence[Path], sessions: Sequence[Session]) -> set[Path]:
+    """Those whose folder of sessions lies in one of the paths, or is one."""
+    from collector.store.find import SESSIONS_FOLDER
+
+    named = {path.resolve() for path in paths}
+    folders = {session.study_folder / SESSIONS_FOLDER for session in sessions}
+    return {folder.parent for folder in folders if named & {folder, *folder.parents}}
+
+
+def _whose(sessions: Sequence[Listed]) -> str:
+    from protocols.mistakes import counted
+
+    readers = ", ".join(sorted({each.reader for each in sessions}))
+    return f"{counted(len(sessions), 'session')} of {readers}"

@@ -62,4 +62,4 @@ def test_a_full_disk_is_not_taken_for_a_damaged_session(name, recorded, tmp_path
         text=True,
     )
     assert (done.returncode, done.stderr) == (1, f"{os.strerror(errno.EFBIG)}\n")
-    assert not re.search("P300R|run-|xdf", " ".join(contents(tmp_path / "out")))
+    assert not re.search(r"P300R|run-|\.xdf", " ".join(contents(tmp_path / "out")))

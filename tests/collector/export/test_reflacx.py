@@ -95,9 +95,10 @@ def test_phase_3_leaves_out_a_discarded_reading_but_lists_it(study, export):
 def test_earlier_phases_keep_the_labels_of_a_discarded_reading(tmp_path, export, phase):
     files = export(record_study(tmp_path / "study", phase))
     discarded, redone = f"P{phase}00R000002", f"P{phase}00R000003"
-    assert [name.rpartition("/")[2] for name in files if discarded in name] == [
-        "anomaly_location_ellipses.csv",
-        "chest_bounding_box.csv",
+    drawn = ["anomaly_location_ellipses.csv", "chest_bounding_box.csv"]
+    assert [name.replace(f"/{discarded}", "") for name in files if discarded in name] == [
+        *(f"extra_data/{name}" for name in (*drawn, "images.csv", "labels.csv")),
+        *(f"main_data/{name}" for name in drawn),
     ]
     metadata = files[f"main_data/metadata_phase_{phase}.csv"].decode()
     assert f"{discarded},test,True," in metadata

@@ -26,7 +26,7 @@ def test_pyxdf_reads_gaze_and_markers_on_one_clock(study, tmp_path, capsys, capl
     gaze, raw = streams["gaze"], session.raw_gaze()
     channels = gaze["info"]["desc"][0]["channels"][0]["channel"]
     table = pd.DataFrame(gaze["time_series"], columns=[c["label"][0] for c in channels])
-    np.testing.assert_array_equal(gaze["time_stamps"], raw["time_s"])
+    np.testing.assert_array_equal(gaze["time_stamps"], raw["time_s"] - session.info.started_s)
     first, one_eyed, discarded, _ = (
         raw["time_s"].between(r.info.zero_s, r.info.zero_s + r.info.duration_s)
         for r in session.readings
@@ -83,7 +83,7 @@ def test_other_streams_go_along_without_their_computer_or_any_sound(tmp_path, ca
     s.read()
     streams = exported(capsys, s.finish(), tmp_path / "out")
     np.testing.assert_array_equal(streams["eeg"]["time_series"], values)
-    assert streams["eeg"]["time_stamps"][0] == 1000
+    assert streams["eeg"]["time_stamps"][0] == 0  # the start of the session
     assert streams["notes"]["time_series"] == [["é", "b"]]
     assert "microphone" not in streams
     whole = next((tmp_path / "out").iterdir()).read_bytes()

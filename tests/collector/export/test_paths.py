@@ -1,6 +1,6 @@
 import pytest
 
-from collector.export.common import shareable_path
+from collector.export.tables import shareable_path
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,159 @@
+"""The tables that every export carries, and the list of what it leaves out.
+
+They are taken from the session as they are found there. So a table that is added to sessions is
+exported with no change here, and anything else that is added is named as left out.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from collector.export.dates import Outgoing
+from collector.store import hdf5
+from collector.store.reading import Reading
+from collector.store.schema import meaning_of
+from protocols.mistakes import counted
+
+Table = Mapping[str, NDArray[Any]]
+"""By column. Text is in arrays of objects."""
+Tables = Iterator[tuple[str, Table]]
+
+LEFT_OUT = "left_out"
+"""The table that names what is not exported."""
+_VOICE = "No export holds the reader's voice, or what describes its sound."
+_WITHHELD = {
+    "audio": _VOICE,
+    "audio_clock": _VOICE,
+    "sound_summary": _VOICE,
+    "raw_words": "The recogniser's words may hold what the reader took out, such as a name.",
+    "info": "The study's settings, the rig and most worklist cells may name people and folders.",
+    "events": "Notes, calibration attempts and troubles may name people and folders.",
+    "streams": "Only XDF holds the whole session's gaze and other tools' streams, and no format "
+    "holds the live parser's events or the counts of packets.",
+    "clocks": "The fits of the devices' clocks may tell the time of day.",
+    hdf5.CHECKSUMS: "They are those of the session file.",
+}
+"""By the first part of the name."""
+_UNKNOWN = "It is no table. The session file has it."
+_TEXT = "transcription"
+_WITHOUT_GAZE = (
+    *("anomaly_location_ellipses", "chest_bounding_box"),
+    *("answers", "marks", "outlines", "lesions", "shown"),
+)
+"""What is still used of a reading whose gaze was discarded."""
+_TABLED_STEPS = (
+    *("labels", "other_text", "ellipses", "chest_box", "correction", "dictation", "flash"),
+    *("marks", "outlines", "questions", "advice", "reports", "instructions", "pupil_baseline"),
+)
+"""The kinds whose answers, if they have any, are in a table of their own."""
+
+
+def shareable_path(path: str) -> str:
+    """A path that leaves the image root would tell of the computer, so only its name is kept."""
+    parts = PureWindowsPath(path)
+    return parts.name if parts.anchor or ".." in parts.parts else path
+
+
+def reading_tables(
+    outgoing: Outgoing, reading: Reading, gaze: hdf5.Records | None = None
+) -> Tables:
+    """Those with rows. Each format holds samples in its own way, so `gaze` gives only places."""
+    for name in reading.table_names:
+        wanted = name in _WITHOUT_GAZE or not reading.discard_reason
+        if wanted and name != "gaze" and not _reason(name) and len(rows := reading.records(name)):
+            yield name, _shareable(outgoing, name, rows)
+    if gaze is not None and len(gaze):
+        yield "gaze_places", _shareable(outgoing, "gaze", _places(gaze))
+    info = reading.info
+    images = [dict(image) | {"path": shareable_path(image.path)} for image in info.images]
+    labels = [{"label": name, "value": value} for name, value in reading.labels.items()]
+    answers = [
+        {"step": step.name, "json": json.dumps(answer, ensure_ascii=False)}
+        for step in reading.session.study.steps
+        if step.kind not in _TABLED_STEPS and (answer := info.answers.get(step.name)) is not None
+    ]
+    for name, listed in (("images", images), ("labels", labels), ("other_answers", answers)):
+        if listed:
+            yield name, _of_rows(listed)
+
+
+def session_tables(
+    outgoing: Outgoing, readings: Sequence[Reading], also_left_out: Mapping[str, str]
+) -> Tables:
+    """`readings` are those that were exported."""
+    session = outgoing.session
+    with session.file.open("its tables") as file:
+        own = [name for name in file if name != "readings"]
+        tables = [name for name in own if hdf5.is_table(file[name])]
+        for name in tables:
+            if not _reason(name) and len(rows := session.file.records(name)):
+                yield name, _shareable(outgoing, name, rows)
+        stored = {name for group in file["readings"].values() for name in group}
+    known = {_TEXT, *tables, *(name for each in session.readings for name in each.table_names)}
+    parts = {name: _reason(name, known) for name in sorted({*own, *stored})}
+    if "gaps" in tables:
+        parts["gaps.cause"] = "It may quote a folder or the name of a computer."
+    if unused := len(session.readings) - len(readings):
+        parts[counted(unused, "reading")] = "Practice, discarded or damaged."
+    if without_gaze := sum(bool(reading.discard_reason) for reading in readings):
+        kept = ", ".join(_WITHOUT_GAZE)
+        parts[f"most of {counted(without_gaze, 'reading')}"] = f"Discarded, but for: {kept}."
+    if readings:
+        yield "readings", _of_rows([about_reading(outgoing, reading) for reading in readings])
+    reasons = {**parts, **also_left_out}
+    yield LEFT_OUT, _of_rows([{"part": p, "reason": why} for p, why in reasons.items() if why])
+
+
+def about_reading(outgoing: Outgoing, reading: Reading) -> dict[str, object]:
+    info = reading.info
+    return {
+        "id": reading.id,
+        "reader": outgoing.session.reader,
+        "session": outgoing.name,
+        "sitting": outgoing.sitting,
+        "case": reading.trial.case.id,
+        "order": info.number,
+        "condition": reading.trial.condition,
+        "seen_before": info.seen_before,
+        "outcome": info.outcome,
+        "unanswered": "|".join(step.name for step in reading.unanswered_steps),
+        "zero_s": info.zero_s - outgoing.origin_s,
+        "duration_s": info.duration_s,
+        "started_at": outgoing.date_at(info.zero_s),
+    }
+
+
+def _reason(name: str, tables: Collection[str] | None = None) -> str:
+    """Why a part of a session is left out, or "" if it is not."""
+    otherwise = "" if tables is None or name in tables else _UNKNOWN
+    return _WITHHELD.get(name.partition("/")[0], otherwise)
+
+
+def _shareable(outgoing: Outgoing, name: str, records: hdf5.Records) -> Table:
+    table = {column: hdf5.decoded(records[column]) for column in records.dtype.names or ()}
+    for column, values in table.items():
+        if values.dtype.kind == "f" and meaning_of(column, "f")[1] == "session clock":
+            table[column] = values - outgoing.origin_s
+    if name == "gaps":
+        del table["cause"]
+    if name == "shown" and "picture" in table:
+        table["picture"] = np.array([shareable_path(path) for path in table["picture"]], object)
+    return table
+
+
+def _places(gaze: hdf5.Records) -> hdf5.Records:
+    """The first sample, and each at which the panel, the image or the slice changed."""
+    names = [name for name in gaze.dtype.names or () if gaze.dtype[name].kind != "f"]
+    changed = np.logical_or.reduce([gaze[name][1:] != gaze[name][:-1] for name in names])
+    firsts = gaze[np.append(True, changed)]
+    return hdf5.to_records({name: firsts[name] for name in ("timestamp_sample", *names)})
+
+
+def _of_rows(rows: Sequence[Mapping[str, object]]) -> Table:
+    return {name: np.array([row[name] for row in rows], object) for name in rows[0]}
