@@ -7,5 +7,8 @@ FROZEN = "The reader's window was frozen."
 ASKED_TO_STOP = "The reader was being asked whether to stop."
 SCREEN_CHANGED = "The screen's resolution or scale was changed."
 
+SILENCING = (MINIMISED, HIDDEN, ASKED_TO_STOP, SCREEN_CHANGED)
+"""Those under which no sound is kept. A window that is frozen still says "Recording"."""
+
 COVERED = "(covered)"
 """The name of a panel that stands for another program's window."""

@@ -60,7 +60,7 @@ class Sitting(Worker):
         self.handsets = HandsetButtons.of(self.plan.rig.microphone)
         self.on_exit.callback(self.handsets.close)
         self.unseen = ""
-        """Why the reader cannot see the step, if they cannot. No sound is kept meanwhile."""
+        """Why the reader cannot see the step, if they cannot."""
         self._sight_trouble = ""
         self.quality: Future[GazeQuality] | None = None
         """Of the latest reading."""
@@ -167,7 +167,7 @@ class Sitting(Worker):
 
     def mute(self, muted: bool) -> None:
         self.muted = muted
-        self.call("microphone", "mute", muted or bool(self.unseen))
+        self.call("microphone", "mute", muted or self.unseen in sight.SILENCING)
 
     def record_sight(self, cause: str, since_s: float) -> None:
         """Say what keeps the screen from being seen: a cause in `protocols.sight`, or ""."""

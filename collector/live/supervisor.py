@@ -173,8 +173,9 @@ class Supervisor:
             child.failure = f"It gave nothing for too long.{remedy}"
             self._bury(child)
         elif child.opened_s is not None and silent_s > job.noticed_after_s:
-            if child.role == "viewer" and child.role not in self._troubles:
-                # It can no longer tell whether it is seen, or a key held. It says so once it can.
+            talks_by_key = self._plan.rig.microphone.push_to_talk_key is not None
+            if child.role == "viewer" and talks_by_key and child.role not in self._troubles:
+                # It can no longer tell whether the key is held. It says so once it can.
                 self._call("microphone", "mute", True)
             self._set_trouble(child.role, SILENT, child.heard_s)
 

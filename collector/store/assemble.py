@@ -18,6 +18,7 @@ from collector.store.step_tables import answered_in_info, chest_box_of, ellipses
 from collector.store.story import ReadingStory, Story
 from collector.store.tracked_gaze import parse_span
 from collector.store.writer import ReadingData
+from protocols import sight
 from protocols.errors import UserError
 from protocols.gaze import GazeQuality
 from protocols.samples import Eye, RawGaze, Sound
@@ -58,6 +59,11 @@ class Assembler:
         self._info = info
         self._gaze = gaze
         self._sound = sound
+        self._silenced = [
+            (began.since_s, end_s)
+            for began, end_s in story.gaps(math.inf)
+            if began.role == "screen" and began.cause in sight.SILENCING
+        ]
         self.baselines = {span: gaze.pupil_baseline(*span) for span in story.baseline_spans()}
 
     def reading(self, story: ReadingStory) -> ReadingData:
@@ -71,6 +77,8 @@ class Assembler:
         tables |= step_tables(story, self._info.study, self._info.reader)
         dictated = story.span_of(["dictation"])
         sound = dictated and self._sound.dictation(story.id, *dictated, zero_s)
+        if sound:
+            self._silence(sound, zero_s)
         raw_words, words = self._words(story, sound) if sound else ((), ())
         if sound:
             tables["audio_clock"] = sound.clock
@@ -101,6 +109,15 @@ class Assembler:
             chest_box_of(story),
             sound.sound if sound else np.zeros(0, np.int16),
         )
+
+    def _silence(self, sound: AlignedSound, zero_s: float) -> None:
+        """The microphone was muted while the screen was unseen, but only after a moment."""
+        clock = SoundClock.of_table(sound.clock)
+        last_s = float(sound.clock["timestamp"][-1])
+        for span_s in self._silenced:
+            within_s = clock.sound_s_at(np.minimum(np.subtract(span_s, zero_s), last_s))
+            first, stop = np.maximum(np.rint(within_s * SOUND_RATE_HZ).astype(int), 0)
+            sound.sound[first:stop] = 0
 
     def _baseline_before(self, time_s: float) -> Mapping[Eye, float]:
         taken = [areas for (_, end_s), areas in self.baselines.items() if areas and end_s <= time_s]
