@@ -12,6 +12,7 @@ from collector.store import journal as journals
 from collector.store.find import SESSIONS_FOLDER
 from collector.store.recovery import find_journals
 from protocols.errors import UserError
+from protocols.listed import as_listed
 from protocols.worklist import Trial
 
 _LEAST_BLOCK = 10**8
@@ -36,14 +37,16 @@ def read_history(folder: Path, reader: str, scripted: bool) -> History:
     history = History()
     # Journals first: one that goes while we look has left a session file.
     for journal in find_journals(folder / SESSIONS_FOLDER):
-        _add_journal(history, journal, reader, scripted)
+        _add_journal(history, folder, journal, reader, scripted)
     for reading in past_readings(folder, history.unreadable.append, scripted):
         if reading.reader == reader:
             history.add(reading.trial, reading.read_at, reading.finished)
     return history
 
 
-def _add_journal(history: History, journal: Path, reader: str, scripted: bool) -> None:
+def _add_journal(
+    history: History, folder: Path, journal: Path, reader: str, scripted: bool
+) -> None:
     """One that is running, or that could not be recovered."""
     try:
         with journals.open_journal(journal) as opened:
@@ -63,7 +66,7 @@ def _add_journal(history: History, journal: Path, reader: str, scripted: bool) -
         )
     for told in readings if info.scripted == scripted else ():
         read_at = time_of_day(info, told.started.time_s)
-        history.add(told.started.trial, read_at, told.outcome == "finished")
+        history.add(as_listed(folder, told.started.trial), read_at, told.outcome == "finished")
 
 
 def new_serials(count: int) -> tuple[int, int]:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from protocols.events import ReadingResumed
+from protocols.load import image_path
 from protocols.rig import Rig
 from protocols.samples import Sound
 from protocols.script import Script
 from protocols.session import SessionInfo
 from protocols.speech import Word
 from protocols.study import Study
-from protocols.worklist import Trial
+from protocols.worklist import Case, Trial
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Plan:
     script: Script | None = None
     spoken: Mapping[str, Sound] = field(default_factory=dict)
     """The sound of each text that the script says."""
+    image_paths: Mapping[str, Mapping[str, Path]] = field(default_factory=dict, repr=False)
+    """By case and name, as a trial's own paths are without folders and patients' names."""
     unfinished: Mapping[str, Unfinished] = field(default_factory=dict)
     """By the key of the trial."""
 
@@ -57,3 +60,8 @@ class Plan:
     @property
     def log(self) -> Path:
         return self.journal.with_suffix(".log")
+
+    def image_path(self, case: Case, name: str) -> Path:
+        if case.id in self.image_paths:
+            return self.image_paths[case.id][name]
+        return image_path(self.folder, self.study, case.images[name])

@@ -12,6 +12,7 @@ from datetime import date, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from collector.live.concealed_cases import ConcealedCases
 from collector.live.history import History, new_serials, read_history
 from collector.live.past_readings import READ_AGAIN
 from collector.live.plan import Plan
@@ -28,7 +29,7 @@ from devices.speech.models import fetch_recogniser, fetch_voice, recogniser_is_r
 from protocols.assignment import remaining, trials_for
 from protocols.errors import UserError
 from protocols.geometry import ScreenGeometry
-from protocols.load import image_path, load_cases, path_from
+from protocols.load import load_cases
 from protocols.rig import Rig
 from protocols.samples import Sound
 from protocols.script import Script
@@ -76,7 +77,8 @@ class Planner:
             for error in history.unreadable:
                 say(f"{error} {READ_AGAIN}")
             to_read, screen = self._check(trials, history)
-            info = self._describe(sessions, screen, len(to_read))
+            concealed = ConcealedCases.for_sitting(self.folder, self.study, cases, to_read)
+            info = self._describe(concealed, sessions, screen, len(to_read))
             journal = journals.path_for(sessions, info)
             unless_begun.callback(shutil.rmtree, journal, ignore_errors=True)
             journals.create_journal(sessions, info)
@@ -88,12 +90,13 @@ class Planner:
             info=info,
             rig=self.rig,
             key=sealed.new_key(),
-            trials=tuple(to_read),
+            trials=concealed.trials(to_read),
             trial_count=len(trials),
-            seen_cases=frozenset(history.seen_cases),
-            case_numbers={case.id: number for number, case in enumerate(cases, 1)},
+            seen_cases=frozenset(map(concealed.id_of, history.seen_cases)),
+            case_numbers={concealed.id_of(case.id): number for number, case in enumerate(cases, 1)},
             script=self.script,
             spoken=spoken,
+            image_paths=concealed.image_paths,
         )
         held.callback(_remove_if_empty, plan.log)
         make_private_file(plan.log)
@@ -115,19 +118,20 @@ class Planner:
             require(list(check_handsets(self.rig.microphone)))
         return to_read, tracked_screen(self.rig, self.find_monitors())
 
-    def _describe(self, sessions: Path, screen: ScreenGeometry, trial_count: int) -> SessionInfo:
+    def _describe(
+        self, concealed: ConcealedCases, sessions: Path, screen: ScreenGeometry, trial_count: int
+    ) -> SessionInfo:
         started_at = datetime.now().astimezone()
-        images = image_path(self.folder, self.study, "")
         serial_count = min(trial_count + _SPARE_READINGS, _MOST_READINGS)
         return SessionInfo(
             id=f"{self.reader}_{started_at:%Y%m%d-%H%M%S}_{secrets.token_hex(2)}",
             reader=self.reader,
             started_at=started_at,
             started_s=config.now_s(),
-            study=self.study,
+            study=concealed.study(),
             rig=self.rig,
             screen=screen,
-            image_root=path_from(sessions.resolve(), images.resolve()),
+            image_root=concealed.image_root(sessions),
             software={"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
             simulated=("reader",) if self.script else (),
             reading_serials=new_serials(serial_count),

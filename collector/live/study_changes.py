@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from collector.live.past_readings import PastReading
 from protocols.assignment import trials_for
 from protocols.checks import Check
 from protocols.errors import UserError
+from protocols.listed import token_of
 from protocols.load import image_path
 from protocols.mistakes import counted, listed, quoted
 from protocols.steps import Instructions
@@ -31,8 +32,14 @@ def check_changes(
     # Studies are compared once each, and not once for each of their readings.
     by_session = {reading.session: reading.study for reading in past}
     earlier = list({old.model_dump_json(): old for old in by_session.values()}.values())
+    # A session holds a token for an id that names a patient.
+    ids = {token_of(id_): id_ for id_ in study.assignment.practice}
     faults = [
-        *(change for old in earlier for change in _changes(_meaning(old), _meaning(study))),
+        *(
+            change
+            for old in earlier
+            for change in _changes(_meaning(old, ids), _meaning(study, ids))
+        ),
         *(change for old in earlier for change in _moved_readers(old, study)),
     ]
     # A changed assignment would only say the same again for every case.
@@ -54,7 +61,7 @@ def check_changes(
     return Check("sessions", "ok", f"consistent with {counted(len(past), 'earlier reading')}")
 
 
-def _meaning(study: Study) -> dict[str, Any]:
+def _meaning(study: Study, listed_ids: Mapping[str, str]) -> dict[str, Any]:
     """The settings that readings cannot be pooled across, by the name that users know."""
     meaning: dict[str, Any] = {
         "phase": study.phase,
@@ -67,6 +74,7 @@ def _meaning(study: Study) -> dict[str, Any]:
         meaning[key] = [step.name for step in asked]
         meaning[f"{key}:"] = {step.name: step.model_dump(mode="json") for step in asked}
     plan = study.assignment.model_dump(mode="json")
+    plan["practice"] = [listed_ids.get(id_, id_) for id_ in plan["practice"]]
     return meaning | {"assignment": {key: plan[key] for key in FIXED_ASSIGNMENT}}
 
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from collector.live.concealed_cases import check_names
 from collector.live.image_checks import Progress, image_faults
 from collector.live.past_readings import READ_AGAIN, past_readings
 from collector.live.step_checks import check_steps
@@ -39,6 +40,7 @@ def check_study(
     checks.append(_check_worklist(study, worklist))
     if cases:
         checks.append(_check_images(folder, study, worklist, cases, progress))
+        checks += check_names(folder, study, cases) if checks[-1].status == "ok" else []
     checks += check_steps(folder, study, worklist, cases)
     return checks if worklist.mistakes else checks + _check_sessions(folder, study, worklist)
 

@@ -11,7 +11,6 @@ from collector.live.board import Board
 from collector.live.worker import Worker
 from collector.store.journal import open_journal
 from protocols.events import parse_event
-from protocols.load import image_path
 from ui.qt.operator.window import OperatorWindow
 from ui.qt.worker_loop import open_application, serve_in_qt
 
@@ -62,7 +61,7 @@ class Operator(Worker):
     def _images(self) -> dict[str, Image]:
         reading, plan = self._board.reading, self.plan
         if reading and reading.reading_id != self._loading[0]:
-            paths = {i.name: image_path(plan.folder, plan.study, i.path) for i in reading.images}
+            paths = {i.name: plan.image_path(reading.trial.case, i.name) for i in reading.images}
             self._loading = (
                 reading.reading_id,
                 {n: self._loader.request(p) for n, p in paths.items()},

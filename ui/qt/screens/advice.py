@@ -5,7 +5,7 @@ from __future__ import annotations
 from PyQt6.QtGui import QImage, QScreen
 from PyQt6.QtWidgets import QFrame, QGridLayout, QVBoxLayout, QWidget
 
-from protocols.load import picture_path
+from protocols.listed import case_picture
 from protocols.showing import Shown, asked_again, shown_in
 from protocols.steps import OVERLAY, RECOMMENDATION, Advice
 from protocols.view import AreaPanel
@@ -27,6 +27,7 @@ class AdviceScreen(FormScreen):
         plan, reading = self.sitting.plan, self.sitting.flow.reading
         assert reading
         self.set_title("")
+        self._case = reading.started.trial.case
         self._overlay: QImage | None = None
         grid = QGridLayout()
         grid.setSpacing(self.fontInfo().pixelSize())
@@ -56,7 +57,9 @@ class AdviceScreen(FormScreen):
         self.stage.main.set_overlay(None)
 
     def _add_overlay(self, shown: Shown) -> None:
-        self._overlay = load_picture(picture_path(self.sitting.plan.folder, shown.picture))
+        self._overlay = load_picture(
+            case_picture(self.sitting.plan.folder, self._case, shown.picture)
+        )
         self.overlay_button = KeyButton("Overlay", "O")
         self.overlay_button.setCheckable(True)
         self.overlay_button.toggled.connect(self._show_overlay)
@@ -77,7 +80,7 @@ class AdviceScreen(FormScreen):
         for number, line in enumerate(lines, 1):
             parts[f"line{number}"] = text_label(line, scale=scale)
         if shown.picture:
-            path = picture_path(self.sitting.plan.folder, shown.picture)
+            path = case_picture(self.sitting.plan.folder, self._case, shown.picture)
             parts["picture"] = Picture(path, _PICTURE_EM * em)
         column = QVBoxLayout(frame)
         column.setContentsMargins(*[em // 2] * 4)
