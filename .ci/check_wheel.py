@@ -22,6 +22,7 @@ EXTRAS = {
     "pacs": ["dicomweb_client"],
     "pupil": ["zmq", "msgpack"],
     "tobii": ["tobii_research"],
+    "handsets": ["hidraw"],
     "vosk": ["vosk"],
 }
 REQUIRE = """

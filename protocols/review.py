@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
+from protocols.events import Outcome, StepEnded, StepStarted
 from protocols.gaze import GazeQuality, ParserSettings
 from protocols.model import Model
 from protocols.speech import Word
@@ -81,8 +82,25 @@ class GazeSettings(BaseChange):
         return f"Gaze: {self.parser.preset} parser, moved by {x_px:+.0f}, {y_px:+.0f} px"
 
 
+class Continuation(BaseChange):
+    """The reader went on with an interrupted reading in a later session."""
+
+    kind: Literal["continuation"] = "continuation"
+    session: str
+    """The later session's id. It holds these steps too."""
+    steps: tuple[Annotated[StepStarted | StepEnded, Field(discriminator="kind")], ...]
+    """With all times put on the earlier session's clock."""
+    outcome: Outcome
+    words: tuple[Word, ...] | None = None
+    """The report with its times, if the reader has corrected it there."""
+
+    def __str__(self) -> str:
+        return f"Resumed by the reader in a later session ({self.outcome})"
+
+
 Change = Annotated[
-    Decision | Note | OtherTexts | Transcript | GazeSettings, Field(discriminator="kind")
+    Decision | Note | OtherTexts | Transcript | GazeSettings | Continuation,
+    Field(discriminator="kind"),
 ]
 
 

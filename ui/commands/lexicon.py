@@ -15,15 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     import tomlkit
-    from tqdm import tqdm
 
-    from collector import open_session
-    from collector.store.find import find_sessions
+    from collector.store.catalog import whole_sessions
     from devices.speech.lexicon import propose
     from protocols.load import STUDY_FILE, load_study
 
-    files = find_sessions(args.paths)
-    sessions = [open_session(file) for file in tqdm(files, unit="session", disable=None)]
+    sessions = whole_sessions(args.paths)
     reports = [(each.raw_words, each.words) for session in sessions for each in session.readings]
     # The study file has what was added since these sessions were recorded.
     studies = [path for path in args.paths if (path / STUDY_FILE).is_file()]
