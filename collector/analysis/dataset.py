@@ -37,7 +37,7 @@ class GazeDataset:
     - `labels`: 1 or 0 for each of `label_names`
     - `reading`, `reader`, `case`, `condition`, `image_name`, `frame` and `simulated`
 
-    Labels and ellipses that the reader never came to give are NaN.
+    Labels and ellipses that the reader was never asked for are NaN.
     """
 
     def __init__(
@@ -99,7 +99,8 @@ class GazeDataset:
                 temporal[at] = heatmap(fixations.between(*span), plane.rect_px, self._shape)
         ellipses = ellipse_cover(viewing.boxes(plane), plane, self._shape)
         labels = np.array([name in viewing.present_labels for name in self.label_names], np.float32)
-        labels[np.isin(self.label_names, [*viewing.reading.unanswered_labels])] = np.nan
+        answered = {name for name, value in viewing.reading.labels.items() if value is not None}
+        labels[[name not in answered for name in self.label_names]] = np.nan
         if any(step.kind == "ellipses" for step in viewing.reading.unanswered_steps):
             ellipses[:] = np.nan
         return {

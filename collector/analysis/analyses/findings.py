@@ -38,13 +38,23 @@ class Finding(NamedTuple):
     found: bool
 
 
+def _in_the_case(lesions: list[Lesion], viewing: Viewing) -> list[Lesion]:
+    """One that could not be shown would pass for a search error, or take another image's gaze."""
+    frames = {image.name: image.frames for image in viewing.info.images}
+    for lesion in lesions:
+        if lesion.frame >= frames.get(lesion.image, 0):
+            lacked = f"slice {lesion.frame + 1} of " if lesion.image in frames else ""
+            raise UserError(f"the case has no {lacked}image {quoted(lesion.image)}.")
+    return lesions
+
+
 def _lesions(viewing: Viewing, sheet: Sheet) -> list[Lesion]:
     if any(step.kind in _MARKING for step in viewing.reading.unanswered_steps):
         sheet.notes.add("A reading cut short before its marks were made can have missed nothing.")
         return []
     if column := viewing.options.truth_column:
         try:
-            return parse_lesions(cell(viewing.reading.trial, column))
+            return _in_the_case(parse_lesions(cell(viewing.reading.trial, column)), viewing)
         except UserError as error:
             sheet.notes.add(f"The worklist's column {quoted(column)} was not used: {error}")
             return []

@@ -87,3 +87,11 @@ def test_a_kept_reading_that_was_cut_short_is_no_normal_case_and_misses_nothing(
     *_, item = GazeDataset(tmp_path, size_px=8)
     assert np.isnan(item["labels"]).all()
     assert np.isnan(item["ellipses"]).all()
+
+
+def test_a_label_of_another_study_is_unknown_in_the_dataset(tmp_path):
+    for reader, preset in (("r1", "reflacx"), ("r2", "dictation-only")):
+        study = PlantedStudy(tmp_path / preset, preset)
+        study.session(reader, [study.reading("a", [(1, 500, 500)])])
+    unknown = {item["reader"]: np.isnan(item["labels"]).mean() for item in GazeDataset(tmp_path)}
+    assert unknown == {"r1": 0, "r2": 1}

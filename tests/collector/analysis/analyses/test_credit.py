@@ -45,6 +45,14 @@ def test_an_eye_that_rests_through_a_scroll_gives_each_slice_its_own_time(tmp_pa
     assert results_of("heatmaps", tmp_path)["heatmaps"].frame.tolist() == [*range(41)]
 
 
+@pytest.mark.parametrize("truth", ["lateral: 300 300 30", "300 300 30 slice 2"])
+def test_a_lesion_on_an_image_that_the_case_lacks_is_named_and_not_judged(tmp_path, truth):
+    planted(tmp_path, [(2, 300, 300)], [(0, {})], truth=truth)
+    results = results_of("findings", tmp_path, truth_column="truth")
+    assert "findings" not in results
+    assert "the case has no" in results.notes[0]
+
+
 def test_a_pan_moves_the_credit_but_makes_no_more_fixations(tmp_path):
     def panned(by_px):
         return {"on_screen_px": Rect(420 + by_px, 0, 1500 + by_px, 1080)}

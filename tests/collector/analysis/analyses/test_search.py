@@ -75,7 +75,7 @@ def test_gaze_on_another_slice_or_image_does_not_count(tmp_path):
         TimedView(at, "dictation", View(panels=(study.panel.model_copy(update=o),)))
         for at, o in enumerate(others)
     ]
-    images = study.record, study.record.model_copy(update={"name": "lateral"})
+    images = [study.record.model_copy(update=o) for o in ({"frames": 2}, {"name": "lateral"})]
     trial = {"columns": {"truth": "200 200 30; 800 800 30; 200 200 30 slice 2"}}
     ellipses = [Ellipse(rect_px=Rect(700, 700, 900, 900), labels=("Atelectasis",), certainty=3)]
     looks = [(1, 200, 200), (1, 200, 200), (1, 800, 800)]
