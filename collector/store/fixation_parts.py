@@ -9,12 +9,13 @@ from collector.store.hdf5 import Records, to_records
 from collector.store.placing import Table, ViewTimeline
 from collector.store.schema import IN_SCREEN, REFLACX_FIXATIONS, RESOLUTION, SHOWN_FROM_IMAGE, WHERE
 from collector.store.views import timed_views
-from protocols.geometry import Floats, ScreenGeometry
+from protocols.geometry import Floats, Points, ScreenGeometry
 
 Rows = NDArray[np.intp]
 
 _START, _END = REFLACX_FIXATIONS[:2]
 _COLUMNS = (*REFLACX_FIXATIONS, *WHERE)
+_NOT_OF_THE_LAYOUT = ("frame", "window_width", "window_level")
 _UNDER_THE_EYE = ("panel", "image", "frame", *SHOWN_FROM_IMAGE, *IN_SCREEN)
 
 
@@ -34,15 +35,12 @@ def fixation_parts(fixations: Records, views: Records, screen: ScreenGeometry) -
 
 
 def _of_those_cut(fixations: Records, views: Records, screen: ScreenGeometry) -> Table | None:
-    numbers, firsts = np.unique(views["view"], return_index=True)
+    firsts = np.flatnonzero(np.diff(views["view"], prepend=-1))
     owner, view, start_s, end_s = _pieces(fixations, views["timestamp"][firsts])
     if not len(owner):
         return None
-    timeline = ViewTimeline(timed_views(views[np.isin(views["view"], numbers[view])]), screen)
     points_px = np.column_stack([fixations["x_px"], fixations["y_px"]])[owner]
-    by_time = np.argsort(start_s, kind="stable")  # an imported table's rows may overlap
-    placed = timeline.place(start_s[by_time], points_px[by_time], np.full(len(owner), np.nan))
-    placed = {name: values[by_time.argsort()] for name, values in placed.items()}
+    placed = _placed(points_px, view, views, firsts, screen)
     _keep_measured_distance(placed, fixations, owner)
 
     compared = (owner, views["step"][firsts][view], *(placed[name] for name in _UNDER_THE_EYE))
@@ -75,6 +73,39 @@ def _pieces(fixations: Records, views_s: Floats) -> tuple[Rows, Rows, Floats, Fl
     end_s = np.minimum(np.append(views_s[1:], np.inf)[view], fixations[_END][owner])
     lasts = end_s > start_s
     return owner[lasts], view[lasts], start_s[lasts], end_s[lasts]
+
+
+def _placed(
+    points_px: Points, view: Rows, views: Records, firsts: Rows, screen: ScreenGeometry
+) -> Table:
+    """Each point in its view. A scroll makes thousands of views of one layout, which is built once.
+
+    A layout has its number in place of a time, and each panel's place in it in place of a slice.
+    """
+    blank = views.copy()
+    for name in ("view", "timestamp", *_NOT_OF_THE_LAYOUT):
+        blank[name] = 0
+    blank["frame"] = np.arange(len(views)) - np.repeat(firsts, np.diff(firsts, append=len(views)))
+    edges = [*firsts.tolist(), len(views)]
+    numbers: dict[bytes, int] = {}
+    layouts, layout_of = [], np.zeros(len(firsts))
+    for at in np.unique(view).tolist():
+        rows = blank[edges[at] : edges[at + 1]]
+        layout_of[at] = number = numbers.setdefault(rows.tobytes(), len(layouts))
+        if number == len(layouts):
+            layouts.append(timed_views(rows)[0]._replace(timestamp=number))
+    order = np.argsort(layout_of[view], kind="stable")
+    unknown_mm = np.full(len(order), np.nan)
+    found = ViewTimeline(layouts, screen).place(
+        layout_of[view][order], points_px[order], unknown_mm
+    )
+    back = order.argsort()
+    placed = {name: values[back] for name, values in found.items()}
+    has_image = placed["image"] != b""
+    panels = (firsts[view] + placed["frame"])[has_image]
+    for name in _NOT_OF_THE_LAYOUT:
+        placed[name][has_image] = views[name][panels]
+    return placed
 
 
 def _keep_measured_distance(placed: Table, fixations: Records, owner: Rows) -> None:

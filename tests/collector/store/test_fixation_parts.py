@@ -62,6 +62,23 @@ def test_a_fixation_is_cut_at_each_change_under_the_eye_and_at_no_other(tmp_path
         assert len(file[f"readings/{reading.id}/fixation_parts"]) == 6
 
 
+def test_only_the_series_under_the_eye_cuts_a_fixation_as_it_scrolls(tmp_path):
+    builder = JournalBuilder(make_study(tmp_path))
+
+    def view(*frames):
+        halves = {"image": Rect(0, 0, 900, 900), "prior": Rect(900, 0, 1800, 900)}
+        changes = (
+            {"name": name, "rect_px": rect, "on_screen_px": rect, "frame": frame}
+            for (name, rect), frame in zip(halves.items(), frames, strict=True)
+        )
+        return View(panels=tuple(builder.whole_image().model_copy(update=c) for c in changes))
+
+    builder.reading([(2, 1200, 500)], views=[(0, view(0, 7)), (0.5, view(1, 7)), (1, view(1, 8))])
+    parts = open_session(builder.finish()).readings[0].fixation_parts
+    assert (parts.image.tolist(), parts.frame.tolist()) == (["prior"] * 2, [7, 8])
+    assert parts.timestamp_start_fixation[1] == 1
+
+
 def test_gaze_on_a_window_that_covers_the_image_is_on_no_image(tmp_path):
     builder = JournalBuilder(make_study(tmp_path))
     whole, other = builder.whole_image(), AreaPanel(name=COVERED, rect_px=Rect(800, 0, 1000, 600))
