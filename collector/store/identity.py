@@ -5,12 +5,16 @@ from __future__ import annotations
 import hashlib
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from collector.store import hdf5
 from collector.store.file import SessionFile
 from protocols.session import SessionInfo
+from protocols.study import Study
 
 TAG_LENGTH = 8
+_studies: WeakValueDictionary[str, Study] = WeakValueDictionary()
+"""Sessions share their study's settings, which would be most of the memory that they take."""
 
 
 class Identity(NamedTuple):
@@ -48,4 +52,6 @@ def _checksums(file: SessionFile) -> dict[bytes, bytes]:
 
 def read_info(file: SessionFile) -> SessionInfo:
     with file.open("its description") as opened:
-        return SessionInfo.model_validate_json(hdf5.read_text(opened, "info"))
+        info = SessionInfo.model_validate_json(hdf5.read_text(opened, "info"))
+    study = _studies.setdefault(info.study.model_dump_json(), info.study)
+    return info.model_copy(update={"study": study})
