@@ -52,5 +52,5 @@ class EarlierImports:
         if path not in self._digests:
             self._digests[path] = ""
             with contextlib.suppress(UserError), SessionFile(path).open() as file:
-                self._digests[path] = gaze_digest(chunks.read(file["streams/gaze"]))
+                self._digests[path] = gaze_digest(chunks.read_rows(file["streams/gaze"]))
         return self._digests[path]
