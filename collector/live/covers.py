@@ -43,7 +43,10 @@ class CoverFinder:
         for x, y in points:
             known = any(cover.rect.contains((x, y)) for cover in self._covers)
             if not known and 0 <= x < width and 0 <= y < height and self._is_covered(x, y):
-                self._covers = [*self._covers, self._measure(x, y, width, height)][-_MOST_COVERS:]
+                found = self._measure(x, y, width, height)
+                # One that has grown is found again.
+                others = (c for c in self._covers if not found.rect.contains(c.known_points).all())
+                self._covers = [*others, found][-_MOST_COVERS:]
         return [cover.rect for cover in self._covers]
 
     def _measure(self, x: int, y: int, width: int, height: int) -> _Cover:

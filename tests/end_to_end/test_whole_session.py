@@ -120,4 +120,5 @@ def test_three_cases_keep_every_sample_once_and_in_order(
         "Exported 3 readings"
         in readingroom("export", "reflacx", study, "--out", tmp_path / "out").stdout
     )
-    assert "no case to read" in readingroom("record", study, "--reader", "R1", status=1).stderr
+    again = "record", study, "--reader", "R1", "--script", write_script(study)
+    assert "no case to read" in readingroom(*again, status=1).stderr

@@ -35,10 +35,10 @@ class Desk:
             shown = [e for e in journal.events(with_views=True) if isinstance(e, ViewShown)]
         return shown[-1] if shown else None
 
-    def arrive_at(self, step):
+    def arrive_at(self, step, name=None):
         """Waits until the step is on screen, and takes clicks."""
         self._sitting.wait_for_step(step)
-        wait_for(lambda: (shown := self.view()) and shown.step == step, step)
+        wait_for(lambda: (shown := self.view()) and shown.step == (name or step), step)
         time.sleep(0.5)
 
     def point_at(self, name):

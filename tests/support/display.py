@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from tests.support.live import wait_for
+
 
 @contextlib.contextmanager
 def x_display(width_px=1920, height_px=1080, depth=24):
@@ -26,6 +28,24 @@ def x_display(width_px=1920, height_px=1080, depth=24):
     finally:
         server.terminate()
         server.wait()
+
+
+@contextlib.contextmanager
+def running(env, *command):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=env, **quiet) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def window_manager(env):
+    with running(env, "openbox"):
+        asked = ["xdotool", "get_num_desktops"]
+        wait_for(lambda: subprocess.run(asked, env=env, capture_output=True).stdout, "openbox")
+        yield
 
 
 @pytest.fixture

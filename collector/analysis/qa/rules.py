@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from collector.analysis.qa.measures import OUT_OF_SIGHT, Measures
+from protocols.review import Continuation
 
 if TYPE_CHECKING:
     from collector.store.reading import Reading
@@ -40,7 +41,7 @@ def flags_of(reading: Reading, measured: Measures) -> list[Flag]:
         return [interrupted, *_sight(reading, measured)]
     if reading.info.discard_reason and math.isnan(measured.loss_fraction):
         return [Flag(DISCARDED_AT_SOURCE, reading.info.discard_reason)]
-    checks = (_loss, _sight, _tracking, _calibration, _timing, _dictation, _labels)
+    checks = (_loss, _sight, _tracking, _calibration, _timing, _dictation, _labels, _resumed)
     return [flag for check in checks for flag in check(reading, measured)]
 
 
@@ -61,6 +62,11 @@ def _sight(_: Reading, m: Measures) -> Iterator[Flag]:
             yield Flag(name.removesuffix("_s"), f"{cause.removesuffix('.')} for {for_s:.1f} s.")
     if m.frozen_s:
         yield Flag("frozen", f"The reader's window was frozen for {m.frozen_s:.1f} s.")
+
+
+def _resumed(reading: Reading, _: Measures) -> Iterator[Flag]:
+    if reading.session.review.changes(reading.id, Continuation):
+        yield Flag("resumed", "The steps after its gaze were finished in a later session.")
 
 
 def _tracking(reading: Reading, m: Measures) -> Iterator[Flag]:

@@ -39,7 +39,9 @@ def _name_other(screen: OtherTextScreen, performance: Performance) -> Moves:
 @perform.register
 def _outline(screen: EllipsesScreen, performance: Performance) -> Moves:
     yield from hands.click(screen.named_areas["reset"])
-    for ellipse in performance.case.ellipses:
+    if screen.sketch.select_incomplete():  # an earlier session was stopped in mid-drawing
+        yield from hands.press_key(screen, "Delete")
+    for ellipse in performance.case.ellipses[len(screen.sketch.shapes) :]:
         yield from bring_up(screen, ellipse.image, ellipse.frame)
         yield from draw(screen.stage.canvases[ellipse.image], ellipse.rect_px)
         yield from _choose(screen.choices, ellipse.labels)

@@ -1,0 +1,185 @@
+"""A real window manager, locker and other programs come between the reader and their window."""
+
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import soundfile
+
+from collector import open_session
+from collector.analysis.qa import judge_session
+from collector.store.sound_clock import SoundClock
+from protocols import sight
+from protocols.events import TroubleBegan, TroubleEnded
+from tests.support.desk import Desk, wait_until_listening
+from tests.support.display import running, window_manager
+from tests.support.live import recording, wait_for
+from tests.support.studies import DICTATION_ONLY, make_study
+
+NEEDED = ("xdotool", "xrandr", "openbox", "i3lock", "xmessage")
+pytestmark = pytest.mark.skipif(not all(map(shutil.which, NEEDED)), reason=f"needs {NEEDED}")
+
+AWAY_S = 1.0
+EDGE_S = 0.001
+
+
+class Room:
+    """A reader in mid-dictation, who stares at the image and hums without a break."""
+
+    def __init__(self, sitting, env):
+        self.sitting, self.env, self.desk = sitting, env, Desk(sitting, env)
+        self.desk.arrive_at("dictation")
+        wait_until_listening(sitting)
+        self.desk.do("mousemove", 1200, 500, pause_s=1)
+        self.window = self.run("xdotool", "getactivewindow").strip()
+
+    def run(self, *command):
+        return subprocess.check_output(command, env=self.env, text=True)
+
+    def trouble(self):
+        events = self.sitting.events(TroubleBegan | TroubleEnded)
+        last = [event for event in events if event.role == "screen"][-1:]
+        return getattr(last[0], "cause", "") if last else ""
+
+    def stay(self, cause):
+        wait_for(lambda: self.trouble() == cause, cause or "the window to be back", 60)
+        time.sleep(AWAY_S)
+
+    def finish(self):
+        self.stay("")
+        self.desk.do("keydown", "Return")
+        self.desk.arrive_at("between")
+        self.desk.do("keyup", "Return")
+        return self.stop()
+
+    def stop(self):
+        self.sitting.process.terminate()
+        self.sitting.finish()
+        session = open_session(next(self.sitting.folder.glob("sessions/*.h5")))
+        gaps = session.table("gaps")
+        self.gaps = gaps[gaps["process"] == "screen"]
+        self.faults = {flag.fault for flag in judge_session(session)[0].flags}
+        return session.readings[0]
+
+    def spans(self, reading, cause):
+        rows = self.gaps[self.gaps["cause"] == cause]
+        spans = rows[["start_s", "end_s"]].to_numpy() - reading.info.zero_s
+        return [(start, end) for start, end in spans if end - start >= AWAY_S]
+
+
+@pytest.fixture
+def room(tmp_path, xvfb):
+    hum = 0.1 * np.sin(2 * np.pi * 200 * np.arange(300 * 48_000) / 48_000)
+    soundfile.write(tmp_path / "hum.wav", hum, 48_000)
+    rig = {"tracker": {"driver": "mouse"}, "microphone": {"driver": "file", "file": "hum.wav"}}
+    study, env = make_study(tmp_path, 2, study=DICTATION_ONLY, **rig), xvfb()
+    with window_manager(env), recording(study, env=env) as sitting:
+        yield Room(sitting, env)
+
+
+def gaze_in(reading, start, end):
+    gaze = reading.gaze
+    gaze = gaze[gaze["timestamp_sample"].between(start, end, "neither")]
+    assert len(gaze)
+    return gaze
+
+
+def sound_in(reading, start, end):
+    return SoundClock.of(reading).samples(
+        reading.audio, round(start * 48_000), round((end - start) * 48_000)
+    )
+
+
+def assert_nothing_is_kept(reading, start, end):
+    assert gaze_in(reading, start, end)["x_position"].isna().all()
+    parts = reading.table("fixation_parts").dropna(subset="x_position")
+    shared = np.minimum(parts["timestamp_end_fixation"], end) - np.maximum(
+        parts["timestamp_start_fixation"], start
+    )
+    assert (shared < 1e-6).all()
+    assert not sound_in(reading, start + EDGE_S, end - EDGE_S).any()
+    after = end + AWAY_S / 2, end + AWAY_S
+    assert (gaze_in(reading, *after)["panel"] == "image").all()
+    assert sound_in(reading, *after).any()
+
+
+def test_nothing_is_kept_while_the_window_is_minimised_covered_or_locked(room):
+    room.desk.do("windowminimize", room.window)
+    room.stay(sight.MINIMISED)
+    room.desk.do("windowactivate", room.window)
+    room.stay("")
+    with running(room.env, "xmessage", "-geometry", "1900x1000+0+0", "A meeting"):
+        room.stay(sight.HIDDEN)
+    room.stay("")
+    with running(room.env, "xmessage", "-geometry", "400x400+0+0", "Over the light"):
+        room.stay(sight.HIDDEN)
+    room.stay("")
+    with running(room.env, "i3lock", "--nofork"):
+        room.stay(sight.HIDDEN)
+    room.stay("")
+    with running(room.env, "xmessage", "-geometry", "300x200+1000+400", "New mail"):
+        room.stay(sight.PARTLY_HIDDEN)
+        (cover,) = [p.rect_px for p in room.desk.view().view.panels if p.name == sight.COVERED]
+    reading = room.finish()
+
+    unseen = room.spans(reading, sight.MINIMISED) + room.spans(reading, sight.HIDDEN)
+    assert len(unseen) == 4
+    for span in unseen:
+        assert_nothing_is_kept(reading, *span)
+    assert cover == pytest.approx((1000, 400, 1300, 600), abs=30)  # with its frame
+    ((start, end),) = room.spans(reading, sight.PARTLY_HIDDEN)
+    under = gaze_in(reading, start + AWAY_S / 2, end - AWAY_S / 4)
+    assert (under["panel"] == sight.COVERED).all()
+    assert under["x_position"].isna().all()
+    assert sound_in(reading, end - AWAY_S, end).any()
+    assert reading.info.outcome == "finished"
+    assert {"minimised", "hidden", "partly_hidden"} <= room.faults
+
+
+def test_a_new_resolution_or_alt_f4_pauses_the_case_and_does_not_end_it(room):
+    timings = map(str, (74, 1280, 1344, 1472, 1664, 720, 723, 728, 748))
+    room.run("xrandr", "--newmode", "small", *timings)
+    room.run("xrandr", "--addmode", "screen", "small")
+    room.run("xrandr", "--output", "screen", "--mode", "small")
+    room.stay(sight.SCREEN_CHANGED)
+    room.desk.do("keydown", "Return", "sleep", 2.5, "keyup", "Return", "key", "Escape")
+    assert room.trouble() == sight.SCREEN_CHANGED
+    room.run("xrandr", "--output", "screen", "--mode", "1920x1080")
+    room.desk.do("mousemove", 1200, 500)
+    room.stay("")
+    room.desk.do("key", "alt+F4")
+    room.stay(sight.ASKED_TO_STOP)
+    room.desk.do("key", "alt+F4", "key", "Return", "key", "Escape")
+    reading = room.finish()
+
+    for cause in (sight.SCREEN_CHANGED, sight.ASKED_TO_STOP):
+        (span,) = room.spans(reading, cause)
+        assert_nothing_is_kept(reading, *span)
+    assert reading.info.outcome == "finished"
+    assert {"screen_changed", "asked_to_stop"} <= room.faults
+
+
+def test_a_viewer_that_thaws_marks_the_time_that_it_stood_still(room):
+    viewer = room.sitting.worker("viewer")
+    viewer.send_signal(signal.SIGSTOP)
+    time.sleep(5)
+    viewer.send_signal(signal.SIGCONT)
+    time.sleep(AWAY_S)
+    reading = room.finish()
+
+    ((start, end),) = room.spans(reading, sight.FROZEN)
+    assert end - start >= 5
+    assert gaze_in(reading, start, end)["x_position"].isna().all()
+    assert sound_in(reading, end - 1, end - 0.5).any()  # the screen still said "Recording"
+    assert (gaze_in(reading, end + AWAY_S / 2, end + AWAY_S)["panel"] == "image").all()
+    assert "frozen" in room.faults
+
+
+def test_one_that_stays_frozen_is_replaced_and_qa_says_why(room):
+    room.sitting.worker("viewer").send_signal(signal.SIGSTOP)
+    room.desk.arrive_at("between")
+    room.stop()
+    assert room.faults == {"interrupted", "frozen"}
