@@ -74,11 +74,6 @@ def read_rows(
         raise OSError("a chunk is damaged") from error
 
 
-def read(dataset: h5py.Dataset, first: int = 0, stop: int | None = None) -> Iterator[NDArray[Any]]:
-    rows = dataset.chunks[0]
-    return read_rows(dataset, first * rows, stop and stop * rows)
-
-
 def _is_as_we_write(dataset: h5py.Dataset) -> bool:
     """A tool such as h5repack may give a file any chunks, and any filters in any order."""
     if dataset.chunks is None or dataset.chunks[1:] != dataset.shape[1:]:
