@@ -14,6 +14,7 @@ from collector.store import hdf5
 from collector.store import journal as journals
 from collector.store.alignment import GazeAlignment, SoundAlignment
 from collector.store.assemble import Assembler, GazeSpans
+from collector.store.continuation import carry_back
 from collector.store.gaps import Holes, gaps_table
 from collector.store.hdf5 import Records, text_column, to_records
 from collector.store.journal import Journal
@@ -62,6 +63,7 @@ def write_session(journal_path: Path) -> Path:
             _add_clocks(writer, gaze, sound)
             _add_baselines(writer, assembler)
             add_outside_streams(writer.file, journal, story.all(ev.OutsideStreamOpened))
+            carry_back(info, story.events, path.parent)
     return path
 
 
@@ -83,15 +85,15 @@ def _marked_if_simulated(info: SessionInfo, story: Story) -> SessionInfo:
 
 
 def _add_happenings(writer: SessionWriter, journal: Journal, story: Story) -> None:
-    writer.add_events(event for event in story.events if not _is_in_a_table(event))
+    writer.add_events(event for event in story.events if not _is_in_a_table(event, story))
     writer.add_table("answers", questionnaires_table(story))
     counts = np.array(journal.counts(), [("source", "S24"), ("kept", "<i8"), ("missing", "<i8")])
     writer.add_table("streams/packets", counts)
     hdf5.write_long_table(writer.file, "streams/eye_events", _EYE_EVENT, _eye_events(journal))
 
 
-def _is_in_a_table(event: ev.Event) -> bool:
-    return isinstance(event, ev.ViewShown | ev.WordsHeard) and event.reading_id is not None
+def _is_in_a_table(event: ev.Event, story: Story) -> bool:
+    return isinstance(event, ev.ViewShown | ev.WordsHeard) and event.reading_id in story.readings
 
 
 def _eye_events(journal: Journal) -> Iterator[Records]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from collector.store import hdf5
+from collector.store.continuation import reading_of
 from collector.store.declaration import images_deidentified
 from collector.store.file import SessionFile, to_frame
 from collector.store.find import sessions_folder_of
@@ -62,19 +63,20 @@ class Session:
 
     def take(self, identity: Identity) -> None:
         """Go by these ids, and apply these reviews."""
+        self.__dict__.pop("events", None)  # they name readings
         self._renamed = {stored: now for stored, now in identity.reading_ids if stored != now}
         own, others = identity.own_review_path, identity.review_paths
         others = tuple(path for path in others if own and path.resolve() != own.resolve())
         self.review = Review(own, others, self._renamed)
         self.identity = identity
         self.info = self.recorded_info.model_copy(update={"id": identity.id})
+        self._stored_ids = {now: stored for stored, now in identity.reading_ids}
         self.readings = [
-            Reading(self, self._infos[stored].model_copy(update={"id": now}))
+            reading_of(self, self._infos[stored].model_copy(update={"id": now}))
             for stored, now in identity.reading_ids
             if stored in self._infos
         ]
         self._by_id = {reading.id: reading for reading in self.readings}
-        self._stored_ids = {now: stored for stored, now in identity.reading_ids}
 
     def group_of(self, reading_id: str) -> str:
         """Where in the file a reading lies."""
