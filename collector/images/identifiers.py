@@ -23,6 +23,8 @@ _ORDINARY = frozenset(
 )
 """Names that are words of reports too. In lower case there, they are left as words."""
 _LETTERS = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f])+")
+_CODE = re.compile(r"(?<![^\W_])[A-Za-z]{1,3}\d+")
+"""Such as "RG1", which a name may hold and which is no word."""
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NAMED_AND_NUMBERED = re.compile(r"(?:[A-Z][A-Za-z']{2,}[\W_]+){2}")
 _LONG_NUMBER = re.compile(r"[1-9]\d{4,}")
@@ -31,10 +33,12 @@ _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "�
 
 @dataclass(frozen=True)
 class Identifiers:
-    """Both kinds are without case, accents and punctuation."""
+    """All are without case, accents and punctuation."""
 
     names: frozenset[str] = frozenset()
     numbers: frozenset[str] = frozenset()
+    staff_names: frozenset[str] = frozenset()
+    """Those of `names` that are not the patient's. Their fields often hold words like "cardiac"."""
 
     @classmethod
     def of(
@@ -45,7 +49,7 @@ class Identifiers:
         Of `wholes`, such as UIDs, no part counts alone. What is very short would match by chance.
         """
         numbers = list(numbers)
-        words = (word for name in names for word in _LETTERS.findall(name.casefold()))
+        words = (w for name in names for w in _LETTERS.findall(_CODE.sub(" ", name).casefold()))
         spellings = {_plain(s) for word in words for s in (word, word.translate(_SPELLED_OUT))}
         values = {_plain(value).lstrip("0") for value in (*numbers, *wholes)}
         values |= {run for number in numbers for run in _LONG_NUMBER.findall(number)}
@@ -66,7 +70,13 @@ class Identifiers:
         return cls.of(evident, evident)
 
     def __or__(self, other: Identifiers) -> Identifiers:
-        return Identifiers(self.names | other.names, self.numbers | other.numbers)
+        names = self.names | other.names
+        patients = (self.names - self.staff_names) | (other.names - other.staff_names)
+        return Identifiers(names, self.numbers | other.numbers, names - patients)
+
+    def with_staff(self, names: Iterable[str]) -> Identifiers:
+        staff = self.of(names).names
+        return self | Identifiers(staff, staff_names=staff)
 
     def occur_in(self, name: str) -> bool:
         """In an id or a path, where words may be run together."""
@@ -86,7 +96,7 @@ class Identifiers:
         long = [name for name in self.names if len(name) > 4 or not name.isascii()]
         for match in _LETTERS.finditer(text) if self.names else ():
             word = match[0]
-            if prose and word in _ORDINARY:
+            if prose and (word in _ORDINARY or word in self.staff_names):
                 continue
             pieces = {_plain(piece) for piece in (word, *_HUMP.split(word))}
             # In prose, "Allen" is not meant by "fallen". Some scripts put no space between words.

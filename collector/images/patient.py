@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from pydicom import Dataset
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
-_NAMES = (
-    *("PatientName", "OtherPatientNames", "PatientBirthName", "PatientMotherBirthName"),
+_NAMES = ("PatientName", "OtherPatientNames", "PatientBirthName", "PatientMotherBirthName")
+_STAFF = (
     *("ReferringPhysicianName", "PerformingPhysicianName", "RequestingPhysician"),
     *("PhysiciansOfRecord", "NameOfPhysiciansReadingStudy", "OperatorsName", "ResponsiblePerson"),
 )
@@ -29,7 +29,7 @@ _WHOLES = (
 )
 _DATES = ("PatientBirthDate", "StudyDate")
 _OTHER_IDS = "OtherPatientIDsSequence"
-HEADER_TAGS = (*_NAMES, *_NUMBERS, *_WHOLES, *_DATES, _OTHER_IDS)
+HEADER_TAGS = (*_NAMES, *_STAFF, *_NUMBERS, *_WHOLES, *_DATES, _OTHER_IDS)
 
 
 class Patient(NamedTuple):
@@ -72,7 +72,9 @@ def patient_in(header: Dataset) -> Patient:
     ]
     wholes = [*_values(header, _WHOLES), *dates]
     identifiers = Identifiers.of(_values(header, _NAMES), numbers, wholes)
-    return Patient(identifiers, str(header.get("SeriesInstanceUID") or ""))
+    return Patient(
+        identifiers.with_staff(_values(header, _STAFF)), str(header.get("SeriesInstanceUID") or "")
+    )
 
 
 def _values(header: Dataset, keywords: tuple[str, ...]) -> Iterator[str]:

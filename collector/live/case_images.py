@@ -6,15 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, wait
 from itertools import islice
-from pathlib import Path
 
 from collector.images.ahead import ImageLoader
 from collector.images.image import Image
 from collector.live.plan import Plan
 from protocols.errors import UserError
-from protocols.load import image_path
 from protocols.view import ImageRecord
-from protocols.worklist import Case, Trial
+from protocols.worklist import Trial
 
 _CASES_AHEAD = 2
 
@@ -43,7 +41,7 @@ class CaseImages:
         """It is shown to the reader and may be logged, so it gives the path as a session does."""
         for name, load in self._of(trial).items():
             if load.done() and (error := load.exception()):
-                path, stored = self._path(trial.case, name), trial.case.images[name]
+                path, stored = self._plan.image_path(trial.case, name), trial.case.images[name]
                 # The name of one slice of a series may follow its folder's.
                 return stored.join(re.split(rf"{re.escape(str(path))}.*?(?=: |$)", str(error)))
         return ""
@@ -54,14 +52,10 @@ class CaseImages:
             raise UserError(problem)
         return {name: load.result() for name, load in self._of(trial).items()}
 
-    def _path(self, case: Case, name: str) -> Path:
-        known = getattr(self._plan, "image_paths", {}).get(case.id, {})
-        return known.get(name) or image_path(self._plan.folder, self._plan.study, case.images[name])
-
     def _of(self, trial: Trial) -> dict[str, Future[Image]]:
         if trial.key not in self._loading:
             self._loading[trial.key] = {
-                name: self._loader.request(self._path(trial.case, name))
+                name: self._loader.request(self._plan.image_path(trial.case, name))
                 for name in trial.case.images
             }
         return self._loading[trial.key]

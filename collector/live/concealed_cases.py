@@ -131,7 +131,7 @@ def check_names(folder: Path, study: Study, cases: Sequence[Case]) -> list[Check
     if renamed:
         notes.append(
             f"A name or number from the image's header is in {counted(len(renamed), 'id')}. "
-            f"Sessions and results use others, such as {concealed[renamed[0].id].id}."
+            f"Sessions and results use others, which `check --study-only` lists."
         )
     if masked:
         notes.append(

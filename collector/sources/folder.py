@@ -16,7 +16,7 @@ from pydicom.misc import is_dicom
 from tqdm import tqdm
 
 from collector.images.identifiers import Identifiers
-from collector.images.patient import HEADER_TAGS, PICTURE_SUFFIXES, patient_in
+from collector.images.patient import HEADER_TAGS, PICTURE_SUFFIXES, Patient, patient_in, patient_of
 from collector.sources.listing import Listing
 from collector.store.concealing import names_someone
 from protocols.errors import UserError
@@ -142,7 +142,8 @@ def _cases(images: list[_Image], left_out: dict[str, list[Path]]) -> Iterator[_I
         here = list(group)
         slices = Counter(image.series for image in here)
         if len(slices) == 1 and here[0].series and len(here) > 1:
-            yield _Image(folder, unnamed=True)
+            found = (patient_of(here[0].path) or Patient()).identifiers
+            yield _Image(folder, unnamed=names_someone(folder.name, found))
             continue
         for image in here:
             if image.series and slices[image.series] > 1:
@@ -152,7 +153,7 @@ def _cases(images: list[_Image], left_out: dict[str, list[Path]]) -> Iterator[_I
 
 
 def _ids(cases: list[_Image]) -> list[str]:
-    """Each file's stem, or else its row's number. A folder's name is too often a patient's."""
+    """Each image's own name, or else its row's number. The folders above are often a patient's."""
     stems = ["" if case.unnamed else _usable(_stem(case.path.name)) for case in cases]
     uses = Counter(stem.casefold() for stem in stems)
     ids = [stem if uses[stem.casefold()] == 1 else "" for stem in stems]

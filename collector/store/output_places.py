@@ -52,6 +52,17 @@ def remember(sessions: Iterable[Session], kind: Kind, path: Path) -> None:
             _add(with_user, place)
 
 
+def places_in(listed: Path) -> list[Place]:
+    """Those of one list, each where it lies today if it has moved with the study."""
+    places = []
+    for place in read_rows(listed, Place):
+        moved = Path(os.path.normpath(listed.parent.parent.resolve() / place.from_session))
+        has_moved = listed.parent.name == FOLDER and moved.exists()
+        places += [place._replace(path=str(moved))] * has_moved
+        places += [place] * (not has_moved or Path(place.path).exists())
+    return places
+
+
 def _add(path: Path, place: Place) -> None:
     if place not in read_rows(path, Place):
         append_row(path, place)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
+from xml.etree.ElementTree import fromstring
 
 import h5py
 import numpy as np
@@ -15,6 +17,8 @@ from protocols.streams import OUTSIDE_KIND, OutsideChunk
 
 _VALUE_TYPES = {"double64": "float64", "string": "S1"}
 _CHUNKS_AT_ONCE = 256
+_SOUND = re.compile(r"audio|sound|voice|speech|microphone|\bmic\b", re.IGNORECASE)
+_LEAST_SOUND_RATE_HZ = 4000
 
 
 def add_outside_streams(
@@ -45,6 +49,22 @@ def add_outside_streams(
             ]
         )
         hdf5.write_long_table(group, "samples", row, _blocks(chunks(), row))
+
+
+def holds_sound(header_xml: str) -> bool:
+    """By its type, or by any name in its header if it is sampled fast enough to carry speech."""
+    header = fromstring(header_xml)
+    if (header.findtext("type") or "").strip().lower() == "audio":
+        return True
+    is_fast = float(header.findtext("nominal_srate") or 0) >= _LEAST_SOUND_RATE_HZ
+    names = (e.text or "" for tag in ("name", "type", "label") for e in header.iter(tag))
+    return is_fast and any(map(_SOUND.search, names))
+
+
+def sound_streams(file: h5py.File) -> list[str]:
+    """The groups of the streams that may hold a voice."""
+    groups = (f"streams/outside/{number}" for number in file.get("streams/outside", ()))
+    return [group for group in groups if holds_sound(hdf5.read_text(file, f"{group}/header"))]
 
 
 def _blocks(chunks: Iterator[OutsideChunk], row: np.dtype[np.void]) -> Iterator[hdf5.Records]:

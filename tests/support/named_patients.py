@@ -8,6 +8,7 @@ import h5py
 from PIL import Image
 
 from tests.support.study_files import small_dicom
+from ui.cli import main
 
 HEADERS = [
     {"PatientName": "Zzyzx^Quorra", "PatientID": "8675309", "AccessionNumber": "AC4455667"},
@@ -32,6 +33,16 @@ def write_worklist(study, rows=ROWS):
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
+
+
+def write_results(study, out):
+    commands = [
+        *(["export", kind, study, "--out", out / kind] for kind in ("reflacx", "bids", "xdf")),
+        *(["analyze", what, study, "--out", out / what] for what in ("counts", "heatmaps")),
+        ["qa", study, "--html", out / "qa.html"],
+    ]
+    assert [main(list(map(str, command))) for command in commands] == [0] * len(commands)
+    return out
 
 
 def every_byte(path):

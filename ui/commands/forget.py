@@ -1,6 +1,7 @@
 """Remove one reader's voice, or all of their data, from a study.
 
-It says what it will remove, and asks first. This cannot be undone.
+It also cleans the exports, analyses, pages and videos that hold them, and names those that it
+cannot reach. It says what it will remove, and asks first. This cannot be undone.
 """
 
 from __future__ import annotations
@@ -17,13 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reader", required=True, metavar="ID")
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--voice", action="store_true", help="the sound only; the words stay")
-    what.add_argument("--all", action="store_true", help="their sessions, reviews and logs")
+    what.add_argument(
+        "--all", action="store_true", help="their sessions, reviews, logs and results"
+    )
     parser.add_argument("--yes", action="store_true", help="do not ask")
 
 
 def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from collector.export.cleaning import clean, outputs_of
     from collector.store.find import QA_PAGE
     from collector.store.forget import forget_everything, forget_voice, holdings
     from protocols.mistakes import counted
@@ -32,22 +36,29 @@ def run(args: argparse.Namespace) -> None:
     held = holdings(args.folder, reader)
     if not held:
         raise UserError(f'{args.folder}: no session of the reader "{reader}". Nothing was removed.')
+    outputs = outputs_of((place for holding in held for place in holding.outputs), args.voice)
+    reports = [page for page in [args.folder / QA_PAGE] if args.all and page.exists()]
     print(f"This removes {'all data' if args.all else 'the voice'} of {reader}, for good:")
     for holding in held:
         readings = counted(holding.reading_count, "reading")
-        print(f"  {holding.path} ({readings}, {holding.sound_s:.0f} s of sound)")
-        for companion in holding.companions if args.all else ():
-            print(f"  {companion}")
-    reports = [page for page in [args.folder / QA_PAGE] if args.all and page.exists()]
-    for report in reports:
-        print(f"  {report}")
+        print(f"  {holding.copies[0]} ({readings}, {holding.sound_s:.0f} s of sound)")
+        for path in (*holding.copies[1:], *(holding.companions if args.all else ())):
+            print(f"  {path}")
+    remembered = {output.path for output in outputs}
+    for output in (*outputs, *(page for page in reports if page.resolve() not in remembered)):
+        print(f"  {output}")
     if not args.yes:
         if not can_ask():
             raise UserError("Nothing was removed. Add --yes to go ahead.")
         if ask("Type the reader's id to go ahead: ") != reader:
             raise UserError("Nothing was removed.")
+    # Results go first, so that a run that is cut short still knows where they are.
+    left = [line for output in outputs for line in clean(output, reader)]
+    for report in reports:
+        report.unlink(missing_ok=True)
     for holding in tqdm(held, unit="session", disable=None, leave=False):
         (forget_everything if args.all else forget_voice)(holding)
-    for report in reports:
-        report.unlink()
-    print("Removed. Backups, exports, analyses and videos made earlier are not touched.")
+    print("Removed. Backups, and copies that were made of results, are not touched.")
+    if left:
+        print(f"These may still hold {reader}. Find and remove them yourself:")
+        print(*(f"  {line}" for line in dict.fromkeys(left)), sep="\n")

@@ -72,7 +72,6 @@ def _write_video(args: argparse.Namespace, scratch: Path) -> int:
         _tell(problem)
     readings = [sources.reading(args.reading)] if args.reading else sources.readings
     options = VideoOptions(args.voice, args.deidentified, args.show, args.whole_image)
-    args.video.parent.mkdir(parents=True, exist_ok=True)
     length_s = write_video(readings, args.video, options, _tell)
     simulated = " The data are simulated." * any(r.session.simulated for r in readings)
     print(

@@ -87,8 +87,8 @@ def test_a_tree_gives_each_image_and_series_an_id_of_its_own(tmp_path):
         "_=1+1": "=1+1.dcm",
         "broken": "broken.dcm",
         "é, x": "é, x.dcm",
-        "a-IM1": "a/IM1",
-        "b-IM1": "b/IM1",
+        "case-006": "a/IM1",
+        "case-007": "b/IM1",
         "chest": "chest",
     }
     assert "notes.txt" in notes[0]

@@ -17,6 +17,7 @@ from PyQt6.QtGui import QFont, QFontDatabase, QGuiApplication, QImage, QPainter
 from tqdm import tqdm
 
 from collector.images.load import load_image
+from collector.store.output_places import Kind
 from collector.store.reading import Reading
 from protocols.errors import UserError
 from protocols.samples import Sound
@@ -63,8 +64,10 @@ def write_video(
     pixels = np.frombuffer(bits, np.uint8).reshape(HEIGHT_PX, WIDTH_PX, 4)
     is_simulated = any(reading.session.simulated for reading in readings)
     title = "Simulated readings" if is_simulated else "Readings"
+    kind: Kind = "video with voice" if options.voice == "reader" else "video"
+    sessions = {reading.session for reading in readings}
     with (
-        new_video(path, title, options.voice != "none") as encoder,
+        new_video(path, title, options.voice != "none", kind, sessions) as encoder,
         tqdm(
             desc="Writing the video", total=frames, unit="frame", disable=None, leave=False
         ) as bar,

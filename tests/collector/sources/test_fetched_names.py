@@ -1,0 +1,42 @@
+"""What `fetch` names and writes, with a stand-in for the PACS."""
+
+import pytest
+
+from collector.sources.fetch import fetch_cases
+from protocols.errors import UserError
+from tests.support.study_files import small_dicom
+
+
+class OnePatient:
+    def __init__(self):
+        self.image = small_dicom(PatientName="Łoś^Wu", OtherPatientIDs="99887766")
+
+    def find_study(self, keyword, value):
+        return self.image.StudyInstanceUID
+
+    def headers(self, study_uid):
+        return [self.image]
+
+    def retrieve(self, header):
+        return header
+
+
+def fetch(table, ids):
+    table.write_text("id,accession\n" + "".join(f"{id_},A1\n" for id_ in ids))
+    return fetch_cases(OnePatient(), table, table.parent)
+
+
+def test_an_id_with_a_short_name_or_another_number_of_the_patients_is_refused(tmp_path):
+    listing = fetch(tmp_path / "wanted.csv", ["case-001", "wu-1", "x99887766"])
+    assert [row["id"] for row in listing.rows] == ["case-001"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "case-001",
+        "fetched.csv",
+        "wanted.csv",
+    ]
+
+
+def test_a_table_of_requests_is_not_replaced_by_the_listing(tmp_path):
+    with pytest.raises(UserError, match="not replaced"):
+        fetch(tmp_path / "fetched.csv", ["case-001"])
+    assert "accession" in (tmp_path / "fetched.csv").read_text()

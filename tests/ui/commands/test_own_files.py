@@ -1,0 +1,55 @@
+"""No command writes over a file that is not its own result."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.journals import JournalBuilder
+from tests.support.studies import make_study
+from ui.cli import main
+
+SCREEN = ["--screen-px", "1920x1080", "--screen-mm", "598x336", "--distance-mm", "650"]
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    builder = JournalBuilder(make_study(tmp_path))
+    builder.reading([(0.6, 700, 300)])
+    builder.finish().rename(tmp_path / "sessions/one.h5")
+    gaze = {"time_s": np.arange(500) / 500, "x_px": 700.0, "y_px": 300.0}
+    pd.DataFrame(gaze).to_csv(tmp_path / "gaze.csv", index=False)
+    for name in ("mine.html", "mine.mp4"):
+        (tmp_path / name).write_text("mine")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+FIXATIONS = ["fixations", "gaze.csv", *SCREEN, "--out"]
+PREVIEW = ["preview", "images/case1.png", "--out"]
+PAGE = ["qa", ".", "--html"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        [*FIXATIONS, "worklist.csv"],
+        [*FIXATIONS, "sessions/one.h5"],
+        [*FIXATIONS, "images/case2.png"],
+        [*PREVIEW, "images/case2.png"],
+        [*PAGE, "mine.html"],
+        ["replay", ".", "--voice", "none", "--video", "mine.mp4"],
+    ],
+    ids=lambda command: f"{command[0]} {command[-1]}",
+)
+def test_the_users_file_is_kept_and_named(study, capsys, command):
+    before = (study / command[-1]).read_bytes()
+    assert main(command) == 1
+    assert f"{command[-1].rpartition('/')[2]}: this file is not one" in capsys.readouterr().err
+    assert (study / command[-1]).read_bytes() == before
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("command", [[*FIXATIONS, "a.csv"], [*PREVIEW, "a.png"], [*PAGE, "a.html"]])
+def test_a_result_is_private_and_can_be_made_again(study, command):
+    assert [main(command), main(command)] == [0, 0]
+    assert (study / command[-1]).stat().st_mode & 0o777 == 0o600
