@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from collector.export.common import Files
 from collector.export.dates import Outgoing
+from collector.store.concealing import conceal_sessions
 from collector.store.output_places import Kind
 from collector.store.outputs import Outputs, output_folder
 from collector.store.reading import Reading
@@ -77,6 +78,7 @@ class ExportFolder(ABC):
     def export(
         cls, sessions: Sequence[Session], out: Path, request: Request | None = None
     ) -> Exported:
+        conceal_sessions(sessions)
         with output_folder(out, cls.kind, sessions) as outputs:
             return cls(outputs)._export(sessions, request or Request())
 
