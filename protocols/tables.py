@@ -77,6 +77,17 @@ def read_numbers(
         return _numbers_cell_by_cell(path, sheet, wanted)
 
 
+def unclear_numbers(cells: Sequence[str]) -> dict[str, str]:
+    """The cells of a column that could be misread, and why: "1.250" among decimal commas."""
+    comma = next(filter(_has_decimal_comma, cells), None)
+    return {
+        cell: f"{quoted(cell)} could have a thousands separator, as {quoted(comma)} has a decimal "
+        "comma. Use one decimal mark throughout, and no thousands separator."
+        for cell in cells
+        if comma and "." in cell and COULD_BE_THOUSANDS.fullmatch(cell.replace(".", ","))
+    }
+
+
 def as_text(value: Any) -> Any:
     """`value`, behind an apostrophe if it is text that a spreadsheet would run as a formula."""
     risky = isinstance(value, str) and len(value) > 1 and value.startswith(_FORMULA_START)

@@ -183,6 +183,11 @@ def test_a_bad_number_is_named_with_its_row_and_column(tmp_path, text, words):
     assert words in refusal(read_numbers, saved(tmp_path, text), ("t", "x"))
 
 
+def test_a_point_among_decimal_commas_could_part_thousands():
+    assert list(tables.unclear_numbers(["95,5", "1.250", "0.125", "1.5", ""])) == ["1.250"]
+    assert not tables.unclear_numbers(["95.5", "1.250"])
+
+
 def test_written_text_is_never_a_formula_and_numbers_stay_numbers(tmp_path):
     frame = pd.DataFrame({"=a": ["=1+1", "@x", "-3", "-"], "n": [-1.5, 2, 3, math.nan]})
     write_table(frame.astype({"=a": "category"}), tmp_path / "out.csv", lineterminator="\n")

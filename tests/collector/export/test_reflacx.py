@@ -60,9 +60,9 @@ def test_the_tables_have_the_published_columns_and_line_ends(study, export):
 def test_cells_are_spelt_as_published_and_formulas_stay_text(study, export):
     files = export(study)
     assert files["main_data/metadata_phase_3.csv"].decode().splitlines()[1:] == [
-        "P300R000000,train,False,images/case1.png,d1,00123,600,500,"
+        "P300R000000,train,False,**/case1.png,d1,00123,600,500,"
         f"0,0,4,0,0,0,0,0,0,0,0,'{FORMULA}|é\tb,0,0,0,True",
-        f"P300R000001,test,False,images/case2.png,d2,'{FORMULA},600,500,0,0,0,0,0,0,0,0,0,0,0,,0,0,0,False",
+        f"P300R000001,test,False,**/case2.png,d2,'{FORMULA},600,500,0,0,0,0,0,0,0,0,0,0,0,,0,0,0,False",
     ]
     ellipse = files["main_data/P300R000000/anomaly_location_ellipses.csv"].decode().splitlines()[1]
     assert ellipse == "50.0,60.0,200.0,180.0,4,False,False,True" + ",False" * 13

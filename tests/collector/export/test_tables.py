@@ -113,6 +113,15 @@ def test_a_picture_that_was_shown_and_a_troubles_cause_name_no_folder(name, stud
     assert exported_tables(out)["gaps"].values.tolist() == [[1]]
 
 
+@every_format
+def test_a_patients_name_in_an_earlier_sessions_case_is_not_exported(name, tmp_path, export):
+    study = PlantedStudy(tmp_path / "planted")
+    case = "SMITH_John_40012345"
+    study.record = study.record.model_copy(update={"path": f"{case}/image.png"})
+    out = export(name, study.session("r1", [study.reading(case, [(1, 5, 5)])]))
+    assert b"SMITH" not in everything(out)
+
+
 def test_reflacx_has_the_report_on_one_line_and_its_paragraphs_beside(searched, export):
     out = export("reflacx", searched)
     assert next(out.glob("main_data/*/transcription.txt")).read_bytes() == b"Small Effusion"

@@ -86,7 +86,7 @@ def test_other_streams_go_along_without_their_computer_or_any_sound(tmp_path, ca
     assert streams["eeg"]["time_stamps"][0] == 0  # the start of the session
     assert streams["notes"]["time_series"] == [["é", "b"]]
     assert "microphone" not in streams
-    whole = next((tmp_path / "out").iterdir()).read_bytes()
+    whole = next((tmp_path / "out").glob("*.xdf")).read_bytes()
     assert b"Cz" in whole
     assert b"ward7" not in whole
     assert b"/home/ana" not in whole
