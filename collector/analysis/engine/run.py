@@ -118,7 +118,10 @@ def _ready(what: str, options: Options, results: Results) -> dict[str, Analysis]
 def _ledger(out: Path, analyses: list[str]) -> Iterator[Ledger]:
     make_private_folder(out)
     try:
-        with FileLock(out / ".lock", 0), contextlib.closing(Ledger(out, analyses)) as ledger:
+        with (
+            FileLock(out / ".lock", 0, mode=0o600),
+            contextlib.closing(Ledger(out, analyses)) as ledger,
+        ):
             yield ledger
     except Timeout:
         raise UserError(

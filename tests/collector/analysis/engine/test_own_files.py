@@ -26,7 +26,7 @@ def test_the_users_own_file_is_neither_replaced_nor_removed(study, name):
 @pytest.mark.posix
 def test_results_are_private_in_an_existing_folder(study):
     analyze("heatmaps", study, study / "out", map_px=32)
-    modes = {p.stat().st_mode & 0o077 for p in (study / "out").rglob("*") if p.name != ".lock"}
+    modes = {p.stat().st_mode & 0o077 for p in (study / "out").rglob("*")}
     assert modes == {0}
 
 
