@@ -51,7 +51,7 @@ _QUESTIONS = [
     {"kind": "text", "name": "note", "text": "Anything else?", "optional": True},
 ]
 _ALL_LONG = [
-    {"kind": "dictation", "prompt": _LONG},
+    {"kind": "dictation", "show_words": True, "prompt": _LONG},
     {"kind": "marks", "title": _LONG, "ratings": [f"{_LONG[: 9 * n]}" for n in range(1, 10)]},
     {"kind": "questions", "name": "first", "questions": _QUESTIONS, "track_gaze": True},
     {
@@ -101,7 +101,8 @@ def _studies(folder, screen):
         _ALL_LONG,
         columns=_CELLS
         | {"history": REPORT[:200], "long_report": REPORT * 8, "image_lateral": "case2.png"},
-        rig=rig | {"microphone": {"driver": "synthetic", "push_to_talk_key": "F13"}},
+        rig=rig
+        | {"microphone": {"driver": "synthetic", "push_to_talk_key": "F13", "finish_key": "F14"}},
         labels=[*labels, {"name": "Other", "type": "text"}],
         opening=[
             page,

@@ -68,7 +68,10 @@ class DictationScreen(Screen):
             self.named_areas["live_words"] = self.words
             self._show_words()
         if self.controls.talk_keys:
-            self.sitting.mute(True)  # a viewer that died may have left it open
+            self._mute(True)  # a viewer that died may have left it open
+            # Its longer text sets its height, or all below it would jump at each press.
+            width_px = round(self.width_em * self.fontInfo().pixelSize())
+            self._light.setMinimumHeight(self._light.heightForWidth(width_px))
         self._show_light()
         self.controls.keys.changed.connect(self._follow_controls)
 

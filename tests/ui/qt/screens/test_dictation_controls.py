@@ -175,6 +175,15 @@ def test_words_are_not_shown_unless_the_study_asks(dictate):
     assert "live_words" not in dictate().areas
 
 
+def test_the_words_do_not_jump_when_the_reader_starts_to_speak(dictate):
+    seat = dictate({"show_words": True}, push_to_talk_key="Ctrl+Alt+Shift+Media Previous")
+    before = seat.areas
+    seat.hold("Ctrl+Alt+Shift+Media Previous")
+    assert not seat.muted
+    assert seat.areas == before
+    seat.hold("Ctrl+Alt+Shift+Media Previous", down=False)
+
+
 def test_words_appear_in_an_area_that_stays_put_beside_the_image(dictate):
     seat = dictate({"show_words": True})
     before = seat.areas
