@@ -52,9 +52,22 @@ def run(args: argparse.Namespace) -> int:
     if not args.study_only:
         return _report(all_checks(args.folder))
     checks, cases = _check_study(args.folder)
+    other_ids = (
+        _ids_in_sessions(args.folder, cases) if any(c.name == "names" for c in checks) else {}
+    )
     for case in cases:
-        print(case.id, *case.images.values(), sep="\t")
+        other = [f"in sessions: {other_ids[case.id]}"] if case.id in other_ids else []
+        print(case.id, *case.images.values(), *other, sep="\t")
     return _report(checks)
+
+
+def _ids_in_sessions(folder: Path, cases: list[Case]) -> dict[str, str]:
+    """For each id that names a patient."""
+    from collector.live.concealed_cases import ConcealedCases
+    from protocols.load import load_study
+
+    concealed = ConcealedCases(folder, load_study(folder), cases).cases
+    return {id_: case.id for id_, case in concealed.items() if case.id != id_}
 
 
 def all_checks(folder: Path) -> Iterator[Check]:
