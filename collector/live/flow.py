@@ -169,7 +169,7 @@ class Flow:
         then = {image.name: image.sha256 for image in unfinished.resumed.started.images}
         return then == {image.name: image.sha256 for image in images}
 
-    def resume_reading(self, now_s: float) -> None:
+    def resume_reading(self, now_s: float, images: Iterable[ImageRecord]) -> None:
         """In place of `begin_reading`. The first call only tells the reader."""
         if RESUMING.name not in self._shown_in_pause:
             self.interpose([RESUMING], now_s)
@@ -177,9 +177,11 @@ class Flow:
         resumed = self._plan.unfinished[self.trials[0].key].resumed
         self._end_step(now_s, None)
         self._interludes.popleft()
-        self._emit(resumed.model_copy(update={"time_s": now_s}))
+        # An older session's paths may name a patient.
+        started = resumed.started.model_copy(update={"images": tuple(images)})
+        self._emit(resumed.model_copy(update={"time_s": now_s, "started": started}))
         self._resumed.add(resumed.reading_id)
-        self.reading = OpenReading(resumed.started, answers=dict(resumed.answers), resumed=True)
+        self.reading = OpenReading(started, answers=dict(resumed.answers), resumed=True)
         self._go_to([step.name for step in self._steps].index(resumed.step), now_s)
         self._announce(now_s)
 

@@ -8,8 +8,10 @@ from datetime import datetime
 from pathlib import Path
 
 from collector.live.past_readings import past_readings, time_of_day
+from collector.live.unfinished import catch_up
 from collector.store import journal as journals
 from collector.store.find import SESSIONS_FOLDER
+from collector.store.reading import Reading
 from collector.store.recovery import find_journals
 from protocols.errors import UserError
 from protocols.listed import as_listed
@@ -24,6 +26,8 @@ class History:
     done: dict[str, datetime] = field(default_factory=dict)
     """When this reader read each trial that they finished, by its key."""
     seen_cases: set[str] = field(default_factory=set)
+    interrupted: dict[str, Reading] = field(default_factory=dict)
+    """For each trial whose latest reading in a session file was interrupted, that reading."""
     unreadable: list[UserError] = field(default_factory=list)
 
     def add(self, trial: Trial, read_at: datetime, finished: bool) -> None:
@@ -38,9 +42,18 @@ def read_history(folder: Path, reader: str, scripted: bool) -> History:
     # Journals first: one that goes while we look has left a session file.
     for journal in find_journals(folder / SESSIONS_FOLDER):
         _add_journal(history, folder, journal, reader, scripted)
+    latest: dict[str, Reading] = {}
     for reading in past_readings(folder, history.unreadable.append, scripted):
         if reading.reader == reader:
             history.add(reading.trial, reading.read_at, reading.finished)
+            latest[reading.trial.key] = reading.reading
+    history.interrupted = {
+        key: reading
+        for key, reading in latest.items()
+        if key not in history.done and reading.info.outcome == "interrupted"
+    }
+    if catch_up(history.interrupted.values(), folder):
+        return read_history(folder, reader, scripted)
     return history
 
 
@@ -53,9 +66,10 @@ def _add_journal(
             info = opened.info
             if info.reader != reader:
                 return
-            from collector.store.story import Story  # slow, and seldom needed
+            from collector.live.flow import as_if_begun_here  # slow, and seldom needed
+            from collector.store.story import Story
 
-            readings = Story.of(opened).readings.values()
+            readings = as_if_begun_here(Story.of(opened)).readings.values()
     except UserError as error:
         if journal.exists():
             history.unreadable.append(error)

@@ -18,6 +18,7 @@ from collector.live.past_readings import READ_AGAIN
 from collector.live.plan import Plan
 from collector.live.preflight import Monitor, check_disk, require, tracked_screen
 from collector.live.study_checks import check_study
+from collector.live.unfinished import unfinished_among
 from collector.store import journal as journals
 from collector.store.find import SESSIONS_FOLDER
 from collector.store.keeper import reserve_room
@@ -84,18 +85,22 @@ class Planner:
             journals.create_journal(sessions, info)
             held.enter_context(owning(journal))
         reserve_room(journal)
+        planned = concealed.trials(to_read)
         plan = Plan(
             folder=self.folder.resolve(),
             journal=journal,
             info=info,
             rig=self.rig,
             key=sealed.new_key(),
-            trials=concealed.trials(to_read),
+            trials=planned,
             trial_count=len(trials),
             seen_cases=frozenset(map(concealed.id_of, history.seen_cases)),
             case_numbers={concealed.id_of(case.id): number for number, case in enumerate(cases, 1)},
             script=self.script,
             spoken=spoken,
+            unfinished=unfinished_among(
+                history.interrupted, zip(to_read, planned, strict=True), info
+            ),
             image_paths=concealed.image_paths,
         )
         held.callback(_remove_if_empty, plan.log)

@@ -223,7 +223,7 @@ class Sitting(Worker):
         self._zero_s = self.quality = None
         self.transcripts.clear()
         if resumes:
-            self.flow.resume_reading(now_s())
+            self.flow.resume_reading(now_s(), records)
             self._recall_words()
         else:
             calibration = self.upkeep.calibration

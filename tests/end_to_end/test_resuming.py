@@ -1,0 +1,122 @@
+"""A case whose gaze steps were over is one whole reading, however its sessions ended."""
+
+import json
+import shutil
+import signal
+
+import pandas as pd
+import pytest
+import soundfile
+
+from collector import open_session
+from devices.speech.models import fetch_voice
+from devices.speech.voice import synthesise
+from protocols import sight
+from protocols.events import StepStarted, TroubleBegan, WordsHeard
+from tests.support.desk import Desk
+from tests.support.display import window_manager
+from tests.support.live import SMALL_SPEECH, recording, wait_for
+from tests.support.studies import make_study, readingroom
+
+NEEDED = ("xdotool", "openbox")
+pytestmark = pytest.mark.skipif(not all(map(shutil.which, NEEDED)), reason=f"needs {NEEDED}")
+
+STEPS = ["dictation", "labels", "other_text", "ellipses", "chest_box", "correction"]
+
+
+def carry_on(sitting, env, step):
+    desk = Desk(sitting, env)
+    desk.arrive_at("instructions", "(resuming)")
+    desk.do("key", "Return")
+    desk.arrive_at(step)
+    return desk
+
+
+def assert_one_whole_reading(study, first):
+    (reading,) = open_session(first).used_readings
+    assert {name: value for name, value in reading.labels.items() if value} == {"Atelectasis": 3}
+    (ellipse,) = reading.anomaly_location_ellipses.iloc[:, :4].to_numpy()
+    assert ellipse == pytest.approx([100, 100, 200, 200], abs=1.5)
+    assert reading.chest_bounding_box.iloc[0].tolist() == pytest.approx([50, 60, 550, 450], abs=1)
+    assert reading.transcription == "The lung is clear."
+    assert reading.words[3] == reading.raw_words[3]  # with the time at which it was said
+    assert len(reading.fixations)
+    assert "Still wanted: 0 cases" in readingroom("status", study).stdout
+    return reading
+
+
+def test_a_case_outlives_alt_f4_a_dead_viewer_and_a_kill_of_everything(tmp_path, xvfb):
+    fetch_voice()
+    soundfile.write(tmp_path / "voice.wav", synthesise("The lungs are clear.", 48_000), 48_000)
+    study = make_study(
+        tmp_path / "study",
+        1,
+        study={"opening": [], "steps": [{"kind": kind} for kind in STEPS]},
+        tracker={"driver": "mouse"},
+        microphone={"driver": "file", "file": "../voice.wav"},
+        speech=SMALL_SPEECH,
+    )
+    env = xvfb()
+    with window_manager(env):
+        with recording(study, env=env) as sitting:
+            desk = Desk(sitting, env)
+            desk.arrive_at("dictation")
+            desk.do("mousemove", *desk.on_screen(150, 400), "sleep", 3, "keydown", "Return")
+            desk.arrive_at("labels")
+            desk.do("keyup", "Return", "key", "c", "Return")
+            desk.arrive_at("ellipses")
+            desk.drag((100, 100), (200, 200))
+            desk.do("key", "3")
+            wait_for(lambda: any(event.final for event in sitting.events(WordsHeard)), "the words")
+            desk.do("key", "alt+F4")
+            wait_for(
+                lambda: sight.ASKED_TO_STOP in [e.cause for e in sitting.events(TroubleBegan)],
+                "the question",
+            )
+            desk.do("key", "ctrl+q")
+            sitting.finish()
+        (first,) = study.glob("sessions/*.h5")
+        before = first.read_bytes()
+
+        with recording(study, env=env) as sitting:
+            desk = carry_on(sitting, env, "ellipses")
+            desk.do("key", "Return")
+            desk.arrive_at("chest_box")
+            sitting.worker("viewer").kill()
+            again = sitting.wait_for_step("chest_box", 2)
+            wait_for(lambda: desk.view().time_s > again.time_s, "the new viewer")
+            desk.do("sleep", 1)
+            desk.drag((50, 60), (550, 450))
+            desk.do("key", "Return")
+            desk.arrive_at("correction")
+            sitting.signal_all(signal.SIGKILL)
+
+        readingroom("recover", study)
+        with recording(study, env=env) as sitting:
+            desk = carry_on(sitting, env, "correction")
+            desk.do("key", "ctrl+a")
+            desk.do("type", "The lung is clear.")
+            desk.do("key", "ctrl+Return")
+            sitting.wait_for_line("resumed reading saved")
+            assert "dictation" not in [event.step for event in sitting.events(StepStarted)]
+            sitting.process.terminate()
+            sitting.finish()
+
+    assert first.read_bytes() == before
+    reading = assert_one_whole_reading(study, first)
+    report = readingroom("qa", study, "--json").stdout
+    assert '"resumed"' in report
+    assert '"interrupted"' not in report
+    assert json.dumps(reading.id) in report
+    out = tmp_path / "out"
+    assert "Exported 1 reading" in readingroom("export", "reflacx", study, "--out", out).stdout
+    (metadata,) = map(pd.read_csv, out.rglob("metadata_phase_*.csv"))
+    assert metadata[["id", "Atelectasis"]].to_numpy().tolist() == [[reading.id, 3]]
+    for kind in ("bids", "xdf"):
+        assert "1 reading" in readingroom("export", kind, study, "--out", tmp_path / kind).stdout
+    assert "1 reading" in readingroom("analyze", "counts", study, "--out", tmp_path / "a").stdout
+
+    # The later sessions hold it all, so it is not lost with the review.
+    next(study.glob("sessions/*.review.jsonl")).unlink()
+    assert "no case to read" in readingroom("record", study, "--reader", "r1", status=1).stderr
+    assert_one_whole_reading(study, first)
