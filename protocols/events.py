@@ -107,6 +107,16 @@ class StepEnded(StepEvent):
     answer: JsonValue = None
 
 
+class AnswerDrafted(BaseEvent):
+    """The answer so far, in case its step never ends. Only a journal holds these."""
+
+    kind: Literal["answer_drafted"] = "answer_drafted"
+    reading_id: str
+    step: str
+    step_kind: str
+    answer: JsonValue
+
+
 class ViewShown(BaseEvent):
     """Stamped when the frame was handed to the display."""
 
@@ -186,6 +196,7 @@ Event = Annotated[
     | ReadingEnded
     | StepStarted
     | StepEnded
+    | AnswerDrafted
     | ViewShown
     | WordsHeard
     | EyeEventsParsed

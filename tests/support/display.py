@@ -35,7 +35,7 @@ def running(env, *command):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=env, **quiet) as process:
         try:
-            yield
+            yield process
         finally:
             process.kill()
 
