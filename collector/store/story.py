@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
+from collector.store.drafts import drafts_settled
 from collector.store.journal import Journal
 from collector.store.views import TimedView
 from protocols import events as ev
@@ -90,7 +91,7 @@ class Story:
 
     @classmethod
     def of(cls, journal: Journal, with_views: bool = False) -> Story:
-        return cls(journal.events(with_views), journal.last_time_s())
+        return cls(drafts_settled(journal.events(with_views)), journal.last_time_s())
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]

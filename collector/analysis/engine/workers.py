@@ -15,6 +15,7 @@ from collector.analysis.engine.jobs import Job, Outcome, code_version, perform, 
 from collector.analysis.options import Options
 from protocols.errors import UserError
 from protocols.extras import require
+from protocols.safe_path import children_kept_from_current_folder
 
 Tag = TypeVar("Tag")
 
@@ -74,8 +75,9 @@ class Workers:
         if self._client:
             return self._client.submit(perform_remotely, job, code_version(), pure=False)
         # This gives the same pool each time, or a new one if a process has died.
-        self._pool = loky.get_reusable_executor(self._count, timeout=600, env=_ONE_THREAD)
-        return self._pool.submit(perform, job)
+        with children_kept_from_current_folder():
+            self._pool = loky.get_reusable_executor(self._count, timeout=600, env=_ONE_THREAD)
+            return self._pool.submit(perform, job)
 
     def _result(self, future: Any) -> Outcome | None:
         try:
