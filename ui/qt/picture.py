@@ -17,7 +17,10 @@ def load_picture(path: Path) -> QImage:
     reader.setAutoTransform(True)
     picture = reader.read()
     if picture.isNull():
-        raise UserError(f"{path}: this picture can no longer be read. Put it back.")
+        # This may be logged, and the path may name a patient.
+        raise UserError(
+            "A picture of the study can no longer be read. `readingroom check` names it."
+        )
     return picture
 
 

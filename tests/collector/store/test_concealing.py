@@ -27,6 +27,7 @@ from tests.support.study_files import change_study, small_dicom
 from ui.cli import main
 
 PATIENT = Identifiers.of(["Müller-Lund^Jo^Small"], ["MRN-00123456", "7"], ["1.2.840.99887766"])
+ADVICE = {"kind": "advice", "text_column": "history"}
 
 
 def is_clean(*models):
@@ -107,7 +108,7 @@ def test_trials_name_nobody_and_lead_back_to_their_rows(study):
 
 def test_a_picture_named_for_the_patient_is_found_through_the_worklist(tmp_path):
     folder = make_study(tmp_path / "study", write_images(tmp_path / "images"))
-    advice = {"kind": "advice", "text_column": "history", "overlay_column": "overlay"}
+    advice = ADVICE | {"overlay_column": "overlay"}
     change_study(folder, labels=[], steps=[advice])
     write_worklist(folder, [ROWS[0] | {"overlay": "maps/8675309.png"}])
     settings = load_study(folder)
@@ -168,3 +169,34 @@ def test_no_result_of_a_session_stored_with_names_holds_them(study, tmp_path, im
 def test_check_says_which_id_stands_for_which(study, capsys):
     assert main(["check", str(study), "--study-only"]) == 0
     assert f"zzyzx\t{PATHS[0]}\tin sessions: case-" in capsys.readouterr().out
+
+
+def test_a_shown_text_that_was_stored_with_a_name_is_passed_on_without_it(study):
+    change_study(study, labels=[], steps=[{"kind": "dictation"}, ADVICE])
+    builder = JournalBuilder(study)
+    builder.reading([(1, 700, 300)], answers={"advice": None})
+    session = open_session(builder.finish())
+    assert session.readings[0].table("shown").text.tolist() == [ROWS[0]["history"]]
+    conceal_sessions([session])
+    assert session.readings[0].table("shown").text.tolist() == ["Ms [withheld], [withheld]"]
+
+
+def test_a_recording_that_is_imported_with_its_image_names_no_patient(study, tmp_path):
+    samples = [f"{2 * n} 512.0 200.0 900.0 ..." for n in range(200)]
+    lines = ["MSG 0 DISPLAY_COORDS 0 0 1023 767", "START 0 LEFT SAMPLES", *samples, "END 400", ""]
+    (tmp_path / "a.asc").write_text("\n".join(lines))
+    run = [
+        "import",
+        "asc",
+        str(tmp_path / "a.asc"),
+        "--screen-mm",
+        "400x300",
+        "--distance-mm",
+        "600",
+    ]
+    for number, path in enumerate(PATHS):
+        image = tmp_path / "images" / path
+        assert main([*run, "--image", str(image), "--out", str(tmp_path / f"out{number}")]) == 0
+        (file,) = tmp_path.glob(f"out{number}/sessions/*.h5")
+        assert not leaks(file)
+        assert open_session(file).readings[0].image_path().samefile(image)

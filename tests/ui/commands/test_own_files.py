@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from collector.live.demo import make_demo_study
+from protocols.errors import UserError
 from tests.support.journals import JournalBuilder
 from tests.support.studies import make_study
 from ui.cli import main
@@ -53,3 +55,11 @@ def test_the_users_file_is_kept_and_named(study, capsys, command):
 def test_a_result_is_private_and_can_be_made_again(study, command):
     assert [main(command), main(command)] == [0, 0]
     assert (study / command[-1]).stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("name", ["script.toml", "overlay.png"])
+def test_a_demo_is_not_made_over_the_users_file(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(UserError, match="Choose another"):
+        make_demo_study(tmp_path, None, scripted=True, preset="ai-advice")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PyQt6.QtCore import QPointF
+from PyQt6.QtGui import QPixmap
 
+from collector.store.outputs import output_file
 from protocols.script import Action, CaseScript, Script
 from protocols.steps import BaseStep, Flash
 from ui.qt.buttons import HoldButton
@@ -15,6 +17,11 @@ from ui.qt.reader_window import ReaderWindow
 from ui.qt.screens.base import Screen
 from ui.qt.scripted import hands
 from ui.qt.scripted.hands import Moves
+
+
+def _save(picture: QPixmap, path: Path) -> None:
+    with output_file(path, "picture") as draft:
+        picture.save(str(draft), path.suffix.removeprefix(".") or "png", quality=90)
 
 
 @dataclass
@@ -53,11 +60,10 @@ class Performance:
     def screenshot(self, path: Path) -> None:
         """What the display holds, rather than a fresh painting."""
         path = self.window.sitting.plan.folder / path
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.window.monitor.grabWindow(self.window.winId()).save(str(path), quality=90)
+        _save(self.window.monitor.grabWindow(self.window.winId()), path)
         if (second := self.window.stage.second_window) and (monitor := second.screen()):
             beside = path.with_stem(f"{path.stem}-second")
-            monitor.grabWindow(second.winId()).save(str(beside), quality=90)
+            _save(monitor.grabWindow(second.winId()), beside)
 
     def picture(self, screen: Screen) -> Moves:
         """Keep a picture of a screen, if the script asks for them."""
