@@ -177,6 +177,8 @@ class ExportFolder(ABC):
         names = {name for each in coming for name in (each.session.info.id, each.undated_name)}
         sources = set(map(_source, request.whole_studies))
         studies = {s.study.name for s in sessions if _source(s.study_folder) in sources}
+        if studies and any(self.is_replaced(each, names) for each in self.listed):
+            studies.add("")  # XDF files without notes name no study, but these lie among its own
         in_doubt = [path.name for path in request.unreadable]
         of_people = any("reader" not in session.simulated for session in sessions)
         for each in self.listed:

@@ -26,6 +26,7 @@ from collector.export.xdf_details import (
 )
 from collector.export.xdf_file import Block, XdfWriter, element
 from collector.store import hdf5
+from collector.store.outside import holds_sound
 from collector.store.reading import Reading
 from collector.store.session import Session
 from devices.recordings.channels import RAW_GAZE_CHANNELS
@@ -38,7 +39,7 @@ _DETAILS = re.compile(f"<{SESSION_ELEMENT}>(.*?)</{SESSION_ELEMENT}>".encode())
 _HEADER_BYTES = 1 << 14
 _LEFT_OUT = {
     "gaze": "The stream of gaze has each eye on the screen. `views` says what lay there.",
-    "outside streams of type Audio": "They may hold a voice.",
+    "outside streams of sound": "They may hold a voice.",
 }
 
 
@@ -187,9 +188,9 @@ def _details(reading: Reading) -> Block:
 
 
 def _add_outside(writer: XdfWriter, session: Session, group: str) -> None:
-    theirs = fromstring(session.file.text(f"{group}/header"))
-    if (theirs.findtext("type") or "").lower() == "audio":
-        return  # it may hold a voice
+    if holds_sound(text := session.file.text(f"{group}/header")):
+        return
+    theirs = fromstring(text)
     # The rest of a header names a computer, and may name files and people.
     header = element("info", {name: theirs.findtext(name, "") for name in _HEADER})
     SubElement(header, "desc").extend(theirs.findall("desc/channels"))

@@ -100,15 +100,14 @@ def test_forgetting_leaves_what_a_fresh_export_would(study, out, export, tmp_pat
 
 
 @every_format
-def test_an_export_that_has_no_notes_is_replaced_with_its_dates(name, study, out, export, tmp_path):
+def test_an_export_that_has_no_notes_is_replaced_with_its_dates(study, out, export, tmp_path):
     export(study, "--with-dates")
     for path in out.iterdir():
         if path.name in ("extra_data", "session_data", "sourcedata"):
             shutil.rmtree(path)
         elif path.name.startswith("."):
             path.unlink()
-    if name != "xdf":  # whose files do not say which study they are of
-        session_of(study, "zoe").unlink()
+    session_of(study, "zoe").unlink()
     export(study)
     export(study, to=tmp_path / "fresh")
     assert contents(out) == contents(tmp_path / "fresh")
