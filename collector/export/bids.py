@@ -13,9 +13,9 @@ import pandas as pd
 
 from collector.export.bids_run import json_bytes, run_files, tsv_bytes
 from collector.export.common import Files, Row, earlier_rows, table_files
-from collector.export.dates import Outgoing
 from collector.export.eyes import EyeSamples
 from collector.export.folder import ExportFolder, Listed
+from collector.export.outgoing import Outgoing
 from collector.export.tables import reading_tables, session_tables
 from collector.store.reading import Reading
 from protocols.errors import UserError

@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple
 from tqdm import tqdm
 
 from collector.export.common import Files
-from collector.export.dates import Outgoing
+from collector.export.outgoing import Outgoing
 from collector.store.concealing import conceal_sessions
 from collector.store.output_places import Kind
 from collector.store.outputs import Outputs, output_folder

@@ -11,8 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 from collector.export.common import LINE_END, Row, earlier_rows, table_bytes, table_files
-from collector.export.dates import Outgoing
 from collector.export.folder import ExportFolder, Listed
+from collector.export.outgoing import Outgoing
 from collector.export.reflacx_layout import EXTRA, GAZE, MAIN, METADATA, READINGS, SESSIONS
 from collector.export.reflacx_reading import metadata_row, reading_files
 from collector.export.tables import about_reading, session_tables

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from collector.export.common import Files, Row, csv_bytes, table_files
-from collector.export.dates import Outgoing
+from collector.export.outgoing import Outgoing
 from collector.export.reflacx_layout import EXTRA, GAZE, MAIN, METADATA
 from collector.export.tables import reading_tables, shareable_path
 from collector.store import schema

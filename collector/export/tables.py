@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from collector.export.dates import Outgoing
+from collector.export.outgoing import Outgoing
 from collector.store import hdf5
 from collector.store.reading import Reading
 from collector.store.schema import meaning_of
@@ -64,7 +64,7 @@ def reading_tables(
     outgoing: Outgoing, reading: Reading, gaze: hdf5.Records | None = None
 ) -> Tables:
     """Those with rows. Each format holds samples in its own way, so `gaze` gives only places."""
-    for name in reading.table_names:
+    for name in outgoing.table_names(reading):
         wanted = name in _WITHOUT_GAZE or not reading.discard_reason
         if wanted and name != "gaze" and not _reason(name) and len(rows := reading.records(name)):
             yield name, _shareable(outgoing, name, rows)
@@ -95,8 +95,10 @@ def session_tables(
             if not _reason(name) and len(rows := session.file.records(name)):
                 yield name, _shareable(outgoing, name, rows)
         stored = {name for group in file["readings"].values() for name in group}
-    known = {_TEXT, *tables, *(name for each in session.readings for name in each.table_names)}
+        known = {_TEXT, *tables}.union(*map(outgoing.table_names, session.readings))
     parts = {name: _reason(name, known) for name in sorted({*own, *stored})}
+    if any(reading.notes for reading in readings):
+        parts["reviewers' notes"] = "They may name people."
     if "gaps" in tables:
         parts["gaps.cause"] = "It may quote a folder or the name of a computer."
     if unused := len(session.readings) - len(readings):

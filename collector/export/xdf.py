@@ -13,9 +13,9 @@ import numpy as np
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from collector.export.dates import Outgoing
 from collector.export.eyes import EyeSamples
 from collector.export.folder import ExportFolder, Listed
+from collector.export.outgoing import Outgoing
 from collector.export.tables import Tables, reading_tables, session_tables, shareable_path
 from collector.export.xdf_details import (
     READINGS_TYPE,

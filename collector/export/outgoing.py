@@ -1,13 +1,14 @@
-"""Keeps the date and time of a session out of an export, unless they are asked for.
+"""A session on its way into an export: without its date and time, unless they are asked for.
 
 With a rota they would name the reader, and with a department's log the patient.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
+from collector.store.reading import Reading
 from collector.store.session import Session
 
 
@@ -19,6 +20,15 @@ class Outgoing:
     sitting: int
     """Its place among those of its reader that are exported together, from 1."""
     with_dates: bool
+    _table_names: dict[tuple[str, ...], list[str]] = field(default_factory=dict, compare=False)
+
+    def table_names(self, reading: Reading) -> list[str]:
+        """Found once for all readings that store the same parts, as finding them is slow."""
+        with self.session.file.open(reading.id) as file:
+            parts = tuple(file[self.session.group_of(reading.id)])
+            if parts not in self._table_names:
+                self._table_names[parts] = reading.table_names
+        return self._table_names[parts]
 
     @property
     def undated_name(self) -> str:
