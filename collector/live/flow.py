@@ -188,7 +188,8 @@ class Flow:
     def abandon(self, now_s: float, outcome: ev.Outcome, answer: JsonValue = None) -> None:
         """End the open reading unfinished, keeping what it has. Its case is still to be read."""
         if self.reading:
-            self._end_step(now_s, answer)
+            # A screen that is not up yet has no answer, which must not wipe out an earlier one.
+            self._end_step(now_s, self.earlier_answer if answer is None else answer)
             self._end_reading(now_s, outcome)
             self._announce(now_s)
 

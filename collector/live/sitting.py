@@ -43,6 +43,7 @@ from protocols.streams import GAZE_KIND, SOUND_KIND, Packet, Role, SoundBlock
 from protocols.view import View
 
 NEEDED_FOR_A_CASE: tuple[Role, ...] = ("recorder", "tracker", "microphone", "gateway")
+_DRAFT_EVERY_S = 1.0
 
 
 class Sitting(Worker):
@@ -69,6 +70,8 @@ class Sitting(Worker):
         self.images: dict[str, Image] = {}
         """Those of the open reading, by name."""
         self._view: tuple[str | None, str, View] | None = None
+        self._draft: tuple[str, str, JsonValue] | None = None
+        self._drafted_s = 0.0
         self._zero_s: float | None = None
         self._listening_from_s: float | None = None
         self._caught_up: Future[Any] | None = None
@@ -137,6 +140,7 @@ class Sitting(Worker):
             self._hear(packet)
         if self.begun:
             self.upkeep.tick()
+            self._keep_draft()
         if not self.begun and self._caught_up and self._caught_up.done():
             if self._caught_up.exception():
                 self.do_begin(self.troubles)
@@ -288,6 +292,25 @@ class Sitting(Worker):
         if self.flow.reading:
             self.images = self._coming.wait_for(self.flow.trials[0])
         self.begun = True
+
+    def _keep_draft(self) -> None:
+        """Only where a case is resumed, rather than read again."""
+        reading, step, time_s = self.flow.reading, self.flow.step, now_s()
+        if not (reading and step) or time_s - self._drafted_s < _DRAFT_EVERY_S:
+            return
+        self._drafted_s = time_s
+        answer = self.unfinished_answer() if self.flow.gaze_steps_are_over else None
+        if answer is not None and (reading.id, step.name, answer) != self._draft:
+            self._draft = reading.id, step.name, answer
+            self.emit(
+                ev.AnswerDrafted(
+                    time_s=time_s,
+                    reading_id=reading.id,
+                    step=step.name,
+                    step_kind=step.kind,
+                    answer=answer,
+                )
+            )
 
     def _recall_words(self) -> None:
         if self.flow.reading and self.flow.reading.resumed:

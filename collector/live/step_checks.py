@@ -16,6 +16,7 @@ from protocols.questions import Likert, Ranged
 from protocols.showing import Need, needs, parse_number
 from protocols.steps import Instructions
 from protocols.study import Study
+from protocols.tables import unclear_numbers
 from protocols.worklist import Case
 
 MAX_CHARACTERS = {"text": 2_000, "report": 20_000}
@@ -62,8 +63,10 @@ def _column_mistakes(
         )
         return
     rows: dict[str, list[int]] = defaultdict(list)
-    for case in cases:
-        if fault := contents.fault(need, case):
+    cells = [case.columns[need.column] for case in cases]
+    unclear = unclear_numbers(cells) if need.holds == "number" else {}
+    for case, cell in zip(cases, cells, strict=True):
+        if fault := unclear.get(cell) or contents.fault(need, case):
             rows[fault].append(worklist.row_of.get(case.id, 0))
     for fault, numbers in rows.items():
         named = ", ".join(map(str, sorted(numbers)[:_ROWS_NAMED]))

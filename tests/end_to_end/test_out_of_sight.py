@@ -19,7 +19,7 @@ from tests.support.display import running, window_manager
 from tests.support.live import recording, wait_for
 from tests.support.studies import DICTATION_ONLY, make_study
 
-NEEDED = ("xdotool", "xrandr", "openbox", "i3lock", "xmessage")
+NEEDED = ("xdotool", "xrandr", "openbox", "i3lock", "xmessage", "xsettingsd")
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, NEEDED)), reason=f"needs {NEEDED}")
 
 AWAY_S = 1.0
@@ -29,7 +29,8 @@ EDGE_S = 0.001
 class Room:
     """A reader in mid-dictation, who stares at the image and hums without a break."""
 
-    def __init__(self, sitting, env):
+    def __init__(self, sitting, env, desktop):
+        self.desktop = desktop
         self.sitting, self.env, self.desk = sitting, env, Desk(sitting, env)
         self.desk.arrive_at("dictation")
         wait_until_listening(sitting)
@@ -76,8 +77,13 @@ def room(tmp_path, xvfb):
     soundfile.write(tmp_path / "hum.wav", hum, 48_000)
     rig = {"tracker": {"driver": "mouse"}, "microphone": {"driver": "file", "file": "hum.wav"}}
     study, env = make_study(tmp_path, 2, study=DICTATION_ONLY, **rig), xvfb()
-    with window_manager(env), recording(study, env=env) as sitting:
-        yield Room(sitting, env)
+    (tmp_path / "xsettings").write_text(f"Xft/DPI {1024 * 96}\n")
+    with (
+        running(env, "xsettingsd", "--config", tmp_path / "xsettings") as desktop,
+        window_manager(env),
+        recording(study, env=env) as sitting,
+    ):
+        yield Room(sitting, env, desktop)
 
 
 def gaze_in(reading, start, end):
@@ -160,6 +166,21 @@ def test_a_new_resolution_or_alt_f4_pauses_the_case_and_does_not_end_it(room):
         assert_nothing_is_kept(reading, *span)
     assert reading.info.outcome == "finished"
     assert {"screen_changed", "asked_to_stop"} <= room.faults
+
+
+def test_so_does_a_new_scale(room, tmp_path):
+    settings = tmp_path / "xsettings"
+    for dpi, cause in ((192, sight.SCREEN_CHANGED), (96, "")):
+        settings.write_text(f"Xft/DPI {1024 * dpi}\n")
+        room.desktop.send_signal(signal.SIGHUP)
+        room.stay(cause)
+    room.desk.do("mousemove", 1200, 500)
+    reading = room.finish()
+    (span,) = room.spans(reading, sight.SCREEN_CHANGED)
+    assert_nothing_is_kept(reading, *span)
+    first, *_, last = (timed.view.images for timed in reading.timed_views)
+    assert last == first
+    assert "screen_changed" in room.faults
 
 
 def test_a_viewer_that_thaws_marks_the_time_that_it_stood_still(room):

@@ -1,6 +1,5 @@
 """A case whose gaze steps were over is one whole reading, however its sessions ended."""
 
-import json
 import shutil
 import signal
 
@@ -12,7 +11,7 @@ from collector import open_session
 from devices.speech.models import fetch_voice
 from devices.speech.voice import synthesise
 from protocols import sight
-from protocols.events import StepStarted, TroubleBegan, WordsHeard
+from protocols.events import AnswerDrafted, StepStarted, TroubleBegan, WordsHeard
 from tests.support.desk import Desk
 from tests.support.display import window_manager
 from tests.support.live import SMALL_SPEECH, recording, wait_for
@@ -22,6 +21,11 @@ NEEDED = ("xdotool", "openbox")
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, NEEDED)), reason=f"needs {NEEDED}")
 
 STEPS = ["dictation", "labels", "other_text", "ellipses", "chest_box", "correction"]
+BOX_PX = [50, 60, 550, 450]
+
+
+def wait_for_draft(sitting, is_wanted):
+    wait_for(lambda: any(is_wanted(e.answer) for e in sitting.events(AnswerDrafted)), "a draft")
 
 
 def carry_on(sitting, env, step):
@@ -37,7 +41,7 @@ def assert_one_whole_reading(study, first):
     assert {name: value for name, value in reading.labels.items() if value} == {"Atelectasis": 3}
     (ellipse,) = reading.anomaly_location_ellipses.iloc[:, :4].to_numpy()
     assert ellipse == pytest.approx([100, 100, 200, 200], abs=1.5)
-    assert reading.chest_bounding_box.iloc[0].tolist() == pytest.approx([50, 60, 550, 450], abs=1)
+    assert reading.chest_bounding_box.iloc[0].tolist() == pytest.approx(BOX_PX, abs=1)
     assert reading.transcription == "The lung is clear."
     assert reading.words[3] == reading.raw_words[3]  # with the time at which it was said
     assert len(reading.fixations)
@@ -82,20 +86,23 @@ def test_a_case_outlives_alt_f4_a_dead_viewer_and_a_kill_of_everything(tmp_path,
             desk = carry_on(sitting, env, "ellipses")
             desk.do("key", "Return")
             desk.arrive_at("chest_box")
+            desk.drag((50, 60), (550, 450))
+            wait_for_draft(sitting, lambda box: box == pytest.approx(BOX_PX, abs=1))
             sitting.worker("viewer").kill()
             again = sitting.wait_for_step("chest_box", 2)
             wait_for(lambda: desk.view().time_s > again.time_s, "the new viewer")
-            desk.do("sleep", 1)
-            desk.drag((50, 60), (550, 450))
-            desk.do("key", "Return")
+            desk.do("sleep", 1, "key", "Return")
             desk.arrive_at("correction")
+            desk.do("key", "ctrl+a")
+            desk.do("type", "The lung is")
+            wait_for_draft(sitting, lambda text: text == "The lung is")
             sitting.signal_all(signal.SIGKILL)
 
         readingroom("recover", study)
         with recording(study, env=env) as sitting:
             desk = carry_on(sitting, env, "correction")
-            desk.do("key", "ctrl+a")
-            desk.do("type", "The lung is clear.")
+            desk.do("key", "ctrl+End")
+            desk.do("type", " clear.")
             desk.do("key", "ctrl+Return")
             sitting.wait_for_line("resumed reading saved")
             assert "dictation" not in [event.step for event in sitting.events(StepStarted)]
@@ -103,14 +110,16 @@ def test_a_case_outlives_alt_f4_a_dead_viewer_and_a_kill_of_everything(tmp_path,
             sitting.finish()
 
     assert first.read_bytes() == before
+    for path in study.glob("sessions/*.h5"):
+        assert not any(isinstance(event, AnswerDrafted) for event in open_session(path).events)
     reading = assert_one_whole_reading(study, first)
     report = readingroom("qa", study, "--json").stdout
     assert '"resumed"' in report
     assert '"interrupted"' not in report
-    assert json.dumps(reading.id) in report
+    assert reading.id in report
     out = tmp_path / "out"
     assert "Exported 1 reading" in readingroom("export", "reflacx", study, "--out", out).stdout
-    (metadata,) = map(pd.read_csv, out.rglob("metadata_phase_*.csv"))
+    metadata = pd.read_csv(out / "main_data/metadata_phase_3.csv")
     assert metadata[["id", "Atelectasis"]].to_numpy().tolist() == [[reading.id, 3]]
     for kind in ("bids", "xdf"):
         assert "1 reading" in readingroom("export", kind, study, "--out", tmp_path / kind).stdout

@@ -126,3 +126,12 @@ def test_there_is_no_way_back_to_a_tracked_step_or_to_an_answer_from_memory(tmp_
     walk = Walk(plan_of(composed(tmp_path, [DICTATION, earlier, questions("last")])))
     walk.until("last")
     assert walk.flow.can_go_back is can
+
+
+def test_stopping_before_a_screen_is_up_again_keeps_its_earlier_answer(tmp_path):
+    walk = Walk(plan_of(composed(tmp_path, [DICTATION, questions("first"), questions("last")])))
+    walk.until("first")
+    walk.flow.advance(next(walk.clock), ["given"])
+    walk.flow.back(next(walk.clock))
+    walk.flow.abandon(next(walk.clock), "interrupted")
+    assert walk.flow.last_reading.answers["first"] == ["given"]
