@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from collector.store.hdf5 import Records, to_records
 from collector.store.placing import Table, ViewTimeline
 from collector.store.schema import IN_SCREEN, REFLACX_FIXATIONS, RESOLUTION, SHOWN_FROM_IMAGE, WHERE
-from collector.store.views import timed_views
+from collector.store.views import TimedView, timed_views
 from protocols.geometry import Floats, Points, ScreenGeometry
 
 Rows = NDArray[np.intp]
@@ -88,7 +88,8 @@ def _placed(
     blank["frame"] = np.arange(len(views)) - np.repeat(firsts, np.diff(firsts, append=len(views)))
     edges = [*firsts.tolist(), len(views)]
     numbers: dict[bytes, int] = {}
-    layouts, layout_of = [], np.zeros(len(firsts))
+    layouts: list[TimedView] = []
+    layout_of = np.zeros(len(firsts))
     for at in np.unique(view).tolist():
         rows = blank[edges[at] : edges[at + 1]]
         layout_of[at] = number = numbers.setdefault(rows.tobytes(), len(layouts))
