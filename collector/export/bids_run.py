@@ -120,7 +120,8 @@ def _answers(reading: Reading) -> pd.DataFrame:
     labels = reading.labels.items()
     rows = [("labels", name, "" if value is None else str(value)) for name, value in labels]
     if reading.has("answers"):
-        for step, item, about, text, number, _ in reading.table("answers").itertuples(index=False):
+        answers = reading.table("answers")[["step", "item", "about", "text", "number"]]
+        for step, item, about, text, number in answers.itertuples(index=False):
             value = text or ("" if np.isnan(number) else str(number))
             rows.append((step, f"{about}/{item}" if about else item, value))
     return pd.DataFrame(rows, columns=["step", "item", "value"])
