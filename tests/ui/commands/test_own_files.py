@@ -7,7 +7,7 @@ import pytest
 from collector.live.demo import make_demo_study
 from protocols.errors import UserError
 from tests.support.journals import JournalBuilder
-from tests.support.studies import make_study
+from tests.support.studies import make_study, readingroom
 from ui.cli import main
 
 SCREEN = ["--screen-px", "1920x1080", "--screen-mm", "598x336", "--distance-mm", "650"]
@@ -39,7 +39,6 @@ PAGE = ["qa", ".", "--html"]
         [*FIXATIONS, "images/case2.png"],
         [*PREVIEW, "images/case2.png"],
         [*PAGE, "mine.html"],
-        ["replay", ".", "--voice", "none", "--video", "mine.mp4"],
     ],
     ids=lambda command: f"{command[0]} {command[-1]}",
 )
@@ -48,6 +47,13 @@ def test_the_users_file_is_kept_and_named(study, capsys, command):
     assert main(command) == 1
     assert f"{command[-1].rpartition('/')[2]}: this file is not one" in capsys.readouterr().err
     assert (study / command[-1]).read_bytes() == before
+
+
+def test_a_video_does_not_replace_the_users_own(study):
+    # In a process of its own, as it makes a Qt application that can have no widgets.
+    done = readingroom("replay", ".", "--voice", "none", "--video", "mine.mp4", status=1)
+    assert "mine.mp4: this file is not one" in done.stderr
+    assert (study / "mine.mp4").read_text() == "mine"
 
 
 @pytest.mark.posix
