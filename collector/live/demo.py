@@ -40,7 +40,8 @@ def make_demo_study(
     rig, mark = folder / RIG_FILE, f"{_MARK}# Preset: {preset}\n"
     earlier = rig.read_text(encoding="utf-8") if rig.is_file() else ""
     if not earlier.startswith(mark):
-        if any((folder / name).exists() for name in (STUDY_FILE, RIG_FILE, "images")):
+        names = (STUDY_FILE, RIG_FILE, WORKLIST_FILE, "images", "script.toml", _OVERLAY_FILE)
+        if any((folder / name).exists() for name in names):
             what = (
                 "the demo of another preset" if _MARK in earlier else "a study that is not a demo"
             )
