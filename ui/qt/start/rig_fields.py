@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import tomlkit
 from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QWidget
 from tomlkit.exceptions import TOMLKitError
 
@@ -64,6 +65,9 @@ class Fields(QWidget):
 
     def values(self) -> dict[str, Any]:
         raise NotImplementedError
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.form.invalidate()  # or Qt may keep its rows' heights for another width, and cut hints
 
     def add(self, name: str, control: Entry | Choice, beside: QWidget | None = None) -> None:
         label = caption(name, control)
