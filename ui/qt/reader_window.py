@@ -137,8 +137,6 @@ class ReaderWindow(QWidget):
             self._record_view()  # Qt has just painted, and handed the frame to the display
         elif event is not None and event.type() == QEvent.Type.WindowDeactivate:
             self._let_keys_go()
-        elif event is not None and event.type() == QEvent.Type.Move:
-            self.update()  # the system moves it without a paint, and its view would be stale
         return handled
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:

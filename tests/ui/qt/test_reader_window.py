@@ -1,5 +1,5 @@
 import pytest
-from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QWidget
 
@@ -9,12 +9,6 @@ from tests.support.steps import Seat, composed
 @pytest.fixture
 def seat(tmp_path, qtbot):
     return Seat(composed(tmp_path, [{"kind": "marks"}]), qtbot)
-
-
-def test_a_window_that_is_moved_records_where_its_image_now_is(seat):
-    before = seat.view.images[0].on_screen_px
-    seat.window.move(seat.window.pos() + QPoint(100, 0))
-    assert seat.view.images[0].on_screen_px.xmin == pytest.approx(before.xmin + 100)
 
 
 def test_a_key_that_is_down_as_another_window_takes_the_keyboard_is_let_go(seat, qtbot):
