@@ -1,0 +1,93 @@
+"""Which interrupted readings a later session takes up, and what they become."""
+
+import dataclasses
+import itertools
+import shutil
+from datetime import timedelta
+
+import pytest
+
+from collector import open_session
+from collector.live.flow import Flow
+from collector.live.history import read_history
+from collector.live.unfinished import unfinished_among
+from collector.store.reviewer import Reviewer
+from collector.store.story import Story
+from protocols.steps import Gate
+from protocols.view import ImageRecord
+from tests.support.journals import START_S, JournalBuilder
+from tests.support.steps import SLIDER, composed, plan_of
+
+STEPS = [
+    {"kind": "marks"},
+    *({"kind": "questions", "name": name, "questions": [SLIDER]} for name in ("first", "last")),
+]
+IMAGE = ImageRecord(name="image", path="case1.png", sha256="a", width_px=600, height_px=500)
+DAY_S = 86_400
+
+
+def sit(study, day, until=None, image=IMAGE):
+    """Killed on a step, or else to its end. Returns its file, and the steps of cases shown."""
+    plan = plan_of(study)
+    began = {"started_at": plan.info.started_at + timedelta(days=day), "started_s": START_S}
+    info = plan.info.model_copy(update=began | {"reading_serials": (10 * day, 10 * day + 10)})
+    interrupted = read_history(study, "r1", scripted=True).interrupted
+    unfinished = unfinished_among(interrupted, zip(plan.trials, plan.trials, strict=True), info)
+    plan = dataclasses.replace(plan, info=info, unfinished=unfinished)
+    journal = JournalBuilder(study, first_serial=day, **began)
+    journal.gaze([(20, 960, 540)])
+    clock, shown = itertools.count(START_S + 1), []
+    flow = Flow(plan, journal.emit, Story([], 0), next(clock))
+    while (step := flow.step) and step.name != until:
+        time_s = next(clock)
+        if not isinstance(step, Gate):
+            shown += [step.name] * bool(flow.reading)
+            given = [{"item": "chance", "number": day, "time_s": time_s}]
+            flow.advance(time_s, given if step.kind == "questions" else None)
+        elif flow.can_resume([image]):
+            flow.resume_reading(time_s, [image])
+        else:
+            flow.begin_reading(time_s, [image], None)
+    return journal.finish(), shown
+
+
+@pytest.fixture
+def study(tmp_path):
+    return composed(tmp_path / "study", STEPS)
+
+
+def test_answers_of_several_days_are_one_readings_and_keep_their_true_times(study):
+    first, _ = sit(study, 0, until="first")
+    first = first.rename(first.with_name("renamed.h5"))
+    assert sit(study, 1, until="last")[1] == ["first"]
+    later, shown = sit(study, 2)
+    assert shown == ["last"]
+    assert open_session(later).readings == []
+    (reading,) = open_session(first).used_readings
+    answers = reading.table("answers")
+    assert answers[["step", "number"]].to_numpy().tolist() == [["first", 1], ["last", 2]]
+    assert answers["timestamp"].tolist() == pytest.approx([DAY_S, 2 * DAY_S], abs=10)
+    assert list(read_history(study, "r1", scripted=True).done) == [reading.trial.key]
+
+
+def test_of_two_rooms_that_both_finish_it_the_first_counts(study, tmp_path):
+    first, _ = sit(study, 0, until="last")
+    other = shutil.copytree(study, tmp_path / "other")
+    sit(study, 2)
+    sit(other, 1)
+    shutil.copytree(other / "sessions", study / "sessions/other")
+    (reading,) = open_session(first).used_readings
+    assert reading.table("answers")["number"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("why", ["gaze was not over", "new image", "new steps", "discarded"])
+def test_a_case_that_cannot_be_carried_on_is_read_anew(study, why):
+    first, _ = sit(study, 0, until="marks" if why == "gaze was not over" else "last")
+    if why == "new steps":
+        settings = study / "study.toml"
+        settings.write_text(settings.read_text().replace("How likely?", "How bad?"))
+    if why == "discarded":
+        Reviewer("reviewer").discard(open_session(first).readings[0], "Flipped image")
+    image = IMAGE.model_copy(update={"sha256": "b"}) if why == "new image" else IMAGE
+    assert sit(study, 1, image=image)[1] == ["marks", "first", "last"]
+    assert open_session(first).readings[0].info.outcome == "interrupted"
