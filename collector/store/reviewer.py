@@ -82,7 +82,9 @@ class Reviewer:
         review = reading.session.review
         if number is None:
             live = [e for e in review.history(reading.id) if e.number not in review.undone]
-            number = next((entry.number for entry in reversed(live) if entry.changes), None)
+            # What the reader added in a later session is no reviewer's change.
+            made = [e for e in live if any(c.kind != "continuation" for c in e.changes)]
+            number = made[-1].number if made else None
         if number is None:
             raise UserError(f"{reading.id} has no change to undo.")
         return review.add(self.name, undoes=number)

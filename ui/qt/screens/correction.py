@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pydantic import JsonValue
 from PyQt6.QtWidgets import QWidget
 
-from collector.store.alignment import journalled_sound
 from devices.audio import portaudio
 from protocols.samples import Sound
 from protocols.speech import Word
@@ -67,7 +66,7 @@ class CorrectionScreen(Screen):
     def _play(self, word: Word) -> None:
         def play() -> None:
             if self._sound is None:
-                self._sound = journalled_sound(self.sitting.plan.journal, self._reading_id)
+                self._sound = self.sitting.sound_of(self._reading_id)
             first = max(round((word.start_s - _AROUND_S) * SOUND_RATE_HZ), 0)
             portaudio.play(self._sound[first : round((word.end_s + _AROUND_S) * SOUND_RATE_HZ)])
 
