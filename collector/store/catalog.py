@@ -85,10 +85,12 @@ def open_sessions(
     image_root: Path | None = None,
     keep_scripted: bool = False,
     whole_folders: bool = False,
+    with_data: bool = True,
 ) -> Catalog:
     """Each path is a session file, a study, or a folder with sessions anywhere below it.
 
     `whole_folders` looks beyond a study's folder of sessions, and is content to find nothing.
+    Without `with_data`, no time goes on finding which of a session's copies has sound data.
     """
     listings = [
         list_folder(path) if whole_folders and not path.is_file() else list_path(path)
@@ -103,7 +105,7 @@ def open_sessions(
             catalog.unreadable.append(Unreadable(path, error))
     listed_reviews = _unique(path for each in listings for path in each.reviews)
     reviews = ReviewFiles(_unique([*listed_reviews, *_reviews_near(files)]))
-    recordings = recordings_of(opened)
+    recordings = recordings_of(opened, with_data)
     for recording in recordings:
         _add(catalog, recording, reviews)
     _notice_reviews(catalog, listed_reviews)
@@ -116,8 +118,9 @@ def open_sessions(
 
 
 def study_sessions(folder: Path, keep_scripted: bool = False) -> Catalog:
-    """Those of a study, which may have none yet."""
-    return open_sessions([folder / SESSIONS_FOLDER], None, keep_scripted, whole_folders=True)
+    """Those of a study, which may have none yet, for telling who has read what."""
+    sessions = folder / SESSIONS_FOLDER
+    return open_sessions([sessions], None, keep_scripted, whole_folders=True, with_data=False)
 
 
 def whole_sessions(paths: Iterable[Path], image_root: Path | None = None) -> list[Session]:
@@ -150,10 +153,14 @@ def _add(catalog: Catalog, recording: Recording, reviews: ReviewFiles) -> None:
     paths = tuple(dict.fromkeys(path for copy in recording.copies for path in reviews.of(copy)))
     identity = Identity(recording.id, tuple(recording.reading_ids.items()), paths)
     catalog.copies[session] = [copy.path for copy in recording.copies]
+    for copy in recording.passed_over:
+        text = "this copy is damaged, so a sound one is used. Replace it with that one."
+        catalog.notices.append(Problem(copy.path, text))
     try:
         session.take(identity._replace(own_review_path=own_review_path(session)))
     except UserError as error:
         session.take(identity)
+        error = UserError(f"{error} Until then, no result holds the session that it reviews.")
         catalog.unreadable.append(Unreadable(session.path, error, session))
     else:
         catalog.sessions.append(session)
@@ -214,10 +221,9 @@ def _leave_out_scripted(catalog: Catalog) -> None:
     ]
     if catalog.scripted:
         others = len(catalog.scripted) - 1
-        more = f" So {'are' if others > 1 else 'is'} {counted(others, 'more such session')}."
-        text = "a scripted reader's session is left out, as there are people's." + more * bool(
-            others
-        )
+        text = "a scripted reader's session is left out, as there are people's."
+        if others:
+            text += f" So {'are' if others > 1 else 'is'} {counted(others, 'more such session')}."
         catalog.notices.append(Problem(catalog.scripted[0].path, text))
 
 

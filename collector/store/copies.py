@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import filecmp
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 from collector.store.session import Session
+from collector.store.verify import verify
+from protocols.errors import UserError
 
 
 @dataclass
@@ -16,37 +20,69 @@ class Recording:
     id: str
     reading_ids: dict[str, str]
     """For each reading that counts, by its id in the file, the id that it goes by."""
+    passed_over: list[Session] = field(default_factory=list)
+    """Damaged copies, in whose place a sound one is used."""
 
     @property
     def session(self) -> Session:
         return self.copies[0]
 
 
-def recordings_of(files: Sequence[Session]) -> list[Recording]:
-    """In the order in which they began. Neither a file's name nor its folder changes an id."""
+def recordings_of(files: Sequence[Session], with_data: bool) -> list[Recording]:
+    """In the order in which they began. Neither a file's name nor its folder changes an id.
+
+    `with_data` chooses among copies by their data too, which means reading them.
+    """
     # An export that was imported again may have its original's id with or without the date.
     undated = {s.info.id: s.info.undated_id for s in files if s.info.rig is not None}
     by_id = defaultdict(list)
     for session in files:
         by_id[undated.get(session.info.id, session.info.id)].append(session)
-    recordings = [recording for namesakes in by_id.values() for recording in _apart(namesakes)]
+    recordings = [each for namesakes in by_id.values() for each in _apart(namesakes, with_data)]
     recordings.sort(key=lambda r: (min(c.info.started_at for c in r.copies), r.id, r.session.tag))
     _make_ids_unique(recordings)
     return recordings
 
 
-def _apart(namesakes: list[Session]) -> list[Recording]:
+def _apart(namesakes: list[Session], with_data: bool) -> list[Recording]:
     """A copy adds no reading. One that does, as half of a rescued session may, counts for those."""
     recordings: list[Recording] = []
-    for session in sorted(namesakes, key=_preference) if len(namesakes) > 1 else namesakes:
+    ranked = sorted(namesakes, key=_preference) if len(namesakes) > 1 else namesakes
+    damaged = _passed_over(ranked) if with_data and len(ranked) > 1 else []
+    for session in (
+        sorted(ranked, key=lambda s: (_contents(s), s in damaged)) if damaged else ranked
+    ):
         same = [recording for recording in recordings if _is_of(session, recording)]
         known = {id_ for recording in same for id_ in _ids_in_exports(recording)}
         new = {reading.id: reading.id for reading in session.readings if reading.id not in known}
         if same and not new:
             same[0].copies.append(session)
+            same[0].passed_over += [session] * (session in damaged)
         else:
             recordings.append(Recording([session], session.info.id, new))
     return recordings
+
+
+def _passed_over(ranked: list[Session]) -> list[Session]:
+    """The damaged files that stand ahead of a sound one with the same contents."""
+    equals = defaultdict(list)
+    for session in ranked:
+        equals[session.tag, _contents(session)].append(session)
+    damaged: list[Session] = []
+    for first, *others in equals.values():
+        # Comparing bytes is far quicker than checking them.
+        if not all(filecmp.cmp(first.path, other.path, shallow=False) for other in others):
+            ahead = list(takewhile(_is_damaged, [first, *others]))
+            damaged += ahead if len(ahead) <= len(others) else []
+    return damaged
+
+
+def _is_damaged(session: Session) -> bool:
+    try:
+        verify(session.path)
+    except UserError:
+        return True
+    return False
 
 
 def _is_of(session: Session, recording: Recording) -> bool:
@@ -65,8 +101,15 @@ def _ids_in_exports(recording: Recording) -> set[str]:
 
 
 def _preference(session: Session) -> tuple[object, ...]:
-    """The original, the fullest, one whose voice was forgotten, and the nearest to the top."""
-    infos, path = [reading.recorded_info for reading in session.readings], session.path.absolute()
+    """By its contents, and then the nearest to the top."""
+    path = session.path.absolute()
+    is_set_aside = ".other-" in path.name  # `recover` has put a better one in its place
+    return *_contents(session), len(path.parts), is_set_aside, path.stem != session.info.id, path
+
+
+def _contents(session: Session) -> tuple[float, ...]:
+    """The original, the fullest, and one whose voice was forgotten come first."""
+    infos = [reading.recorded_info for reading in session.readings]
     return (
         session.info.rig is None,
         -sum(info.outcome == "finished" for info in infos),
@@ -75,10 +118,6 @@ def _preference(session: Session) -> tuple[object, ...]:
         -sum(info.duration_s for info in infos),
         sum(info.words_missing for info in infos),
         not session.info.voice_removed,
-        len(path.parts),
-        ".other-" in path.name,  # `recover` has put a better one in its place
-        path.stem != session.info.id,
-        path,
     )
 
 

@@ -81,5 +81,6 @@ def _parsed(line: bytes, place: str) -> Entry | None:
     cause = fault["msg"].removeprefix("Invalid JSON: ").replace("line 1 ", "")
     raise UserError(
         f"{place}: this review is damaged ({cause}). "
-        "Put the line right, in UTF-8, or restore the file from a copy."
+        "Restore the file from a copy, or undo the edit in a plain text editor and save it as "
+        f"UTF-8: each line starts with {_START.decode()} and ends with }}."
     )

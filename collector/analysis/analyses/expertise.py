@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from collector.analysis.analyses.fatigue import lung_coverage
-from collector.analysis.analyses.findings import findings_of, gaze_on
+from collector.analysis.analyses.findings import findings_of, gaze_on, marking_stages
 from collector.analysis.engine.cohort import Cohort
 from collector.analysis.engine.conditions import in_each_condition_unless_compared
 from collector.analysis.engine.contract import Analysis, Sheet, measured, ratio
@@ -43,7 +43,7 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
     if not len(fixations):
         sheet.notes.add("A reading with no gaze has no features, and is left out.")
         return
-    findings = list(findings_of(viewing, Sheet()))
+    findings = list(findings_of(viewing, marking_stages(viewing)[0], Sheet()))
     truth = [finding for finding in findings if finding.source == "truth"]
     gazes = [gaze_on(finding, viewing) for finding in truth or findings]
     hits_s = sorted(gaze["first_fixation_s"] for gaze in gazes if gaze["fixations"])

@@ -17,6 +17,7 @@ from collector.analysis.engine.cohort import Cohort
 from collector.analysis.engine.conditions import in_each_condition
 from collector.analysis.engine.contract import Analysis, Row, Sheet, known, measured
 from collector.analysis.engine.figures import bar_chart
+from collector.analysis.engine.stages import Stage, stages_with
 from collector.analysis.engine.summaries import ReaderMeans
 from collector.analysis.engine.viewing import Viewing
 from protocols.errors import UserError
@@ -36,6 +37,7 @@ class Finding(NamedTuple):
     plane: Plane
     box_px: Rect
     found: bool
+    stage: Stage
 
 
 def _in_the_case(lesions: list[Lesion], viewing: Viewing) -> list[Lesion]:
@@ -63,10 +65,19 @@ def _lesions(viewing: Viewing, sheet: Sheet) -> list[Lesion]:
     return list(dict.fromkeys(Lesion(*(row[n] for n in names)) for row in viewing.rows("lesions")))
 
 
-def _marked(viewing: Viewing, lesions: list[Lesion], sheet: Sheet) -> set[int]:
+def _drawn(viewing: Viewing, table: str, stage: Stage) -> list[Row]:
+    others = {step.name for step in stage.other_steps}
+    return [row for row in viewing.rows(table) if row["step"] not in others]
+
+
+def _has_ellipses(stage: Stage) -> bool:
+    return all(step.kind != "ellipses" for step in stage.other_steps)
+
+
+def _marked(viewing: Viewing, lesions: list[Lesion], stage: Stage, sheet: Sheet) -> set[int]:
     """A mark finds the nearest lesion that it lies in, and a shape each whose centre it holds."""
     found = set()
-    for mark in viewing.rows("marks"):
+    for mark in _drawn(viewing, "marks", stage):
         point = mark["x_position"], mark["y_position"]
         within = [
             (distance, at)
@@ -75,13 +86,15 @@ def _marked(viewing: Viewing, lesions: list[Lesion], sheet: Sheet) -> set[int]:
             and (distance := math.dist(point, lesion[2:4])) <= lesion.radius_px
         ]
         found |= {min(within)[1]} if within else set()
-        sheet.add("marks", mark | {"lesion": min(within)[1] + 1 if within else 0})
+        sheet.add(
+            "marks", mark | {"advice": stage.advice, "lesion": min(within)[1] + 1 if within else 0}
+        )
     outlines: dict[tuple[Any, ...], list[tuple[float, float]]] = defaultdict(list)
-    for row in viewing.rows("outlines"):
+    for row in _drawn(viewing, "outlines", stage):
         key = row["image"], row["frame"], row["step"], row["outline"]
         outlines[key].append((row["x_position"], row["y_position"]))
     for at, lesion in enumerate(lesions):
-        boxes = viewing.boxes(viewing.plane(*lesion[:2]))
+        boxes = viewing.boxes(viewing.plane(*lesion[:2])) if _has_ellipses(stage) else []
         drawn = [
             np.array(corners, np.float32)
             for key, corners in outlines.items()
@@ -95,19 +108,26 @@ def _marked(viewing: Viewing, lesions: list[Lesion], sheet: Sheet) -> set[int]:
     return found
 
 
-def findings_of(viewing: Viewing, sheet: Sheet) -> Iterator[Finding]:
+def marking_stages(viewing: Viewing) -> list[Stage]:
+    return stages_with(_MARKING, viewing)
+
+
+def findings_of(viewing: Viewing, stage: Stage, sheet: Sheet) -> Iterator[Finding]:
     lesions = _lesions(viewing, sheet)
-    marked = _marked(viewing, lesions, sheet)
+    marked = _marked(viewing, lesions, stage, sheet)
     for at, (image, frame, x, y, r) in enumerate(lesions):
         box = Rect(x - r, y - r, x + r, y + r)
-        yield Finding("truth", at + 1, "", viewing.plane(image, frame), box, at in marked)
-    for at, ellipse in enumerate(viewing.ellipses):
+        yield Finding("truth", at + 1, "", viewing.plane(image, frame), box, at in marked, stage)
+    for at, ellipse in enumerate(viewing.ellipses if _has_ellipses(stage) else ()):
         plane = viewing.plane(ellipse.image, ellipse.frame)
-        yield Finding("ellipse", at + 1, "|".join(ellipse.labels), plane, ellipse.rect_px, True)
+        label = "|".join(ellipse.labels)
+        yield Finding("ellipse", at + 1, label, plane, ellipse.rect_px, True, stage)
 
 
 def gaze_on(finding: Finding, viewing: Viewing) -> Row:
-    fixations = viewing.fixations(finding.plane).on_image()
+    fixations = (
+        viewing.fixations(finding.plane).on_image().between(-math.inf, finding.stage.until_s)
+    )
     on = on_finding(fixations, finding.box_px, viewing.options.field_deg)
     hits = fixations[on]
     dwell_s = float(hits.duration_s.sum())
@@ -126,26 +146,34 @@ def _of_reading(viewing: Viewing, sheet: Sheet) -> None:
     if not len(viewing.records("fixations")):
         sheet.notes.add("A reading with no gaze tells nothing of its findings, and is left out.")
         return
-    for finding in findings_of(viewing, sheet):
-        about = {"source": finding.source, "finding": finding.number, "label": finding.label}
+    for finding in (f for s in marking_stages(viewing) for f in findings_of(viewing, s, sheet)):
+        about: Row = {"advice": finding.stage.advice, "source": finding.source}
+        about |= {"finding": finding.number, "label": finding.label}
         place = dict(zip(("x_px", "y_px"), finding.box_px.centre, strict=True))
         sheet.add("findings", about | finding.plane.columns | place | gaze_on(finding, viewing))
 
 
 def _summarise(cohort: Cohort) -> None:
     measures = "first_fixation_s", "dwell_s"
-    rows = ReaderMeans(cohort.rows("findings"), ["source"], "outcome", measures).summary()
+    rows = ReaderMeans(cohort.rows("findings"), ["advice", "source"], "outcome", measures).summary()
     cohort.write("findings_summary", rows)
     tally = Counter(
-        (r["reader"], r["outcome"]) for r in cohort.rows("findings") if r["source"] == "truth"
+        (r["advice"], r["reader"], r["outcome"])
+        for r in cohort.rows("findings")
+        if r["source"] == "truth"
     )
-    readers = sorted({reader for reader, _ in tally})
-    cohort.write("misses", ({"reader": r} | {o: tally[r, o] for o in OUTCOMES} for r in readers))
+    misses: list[Row] = [
+        {"reader": reader, "advice": advice} | {o: tally[advice, reader, o] for o in OUTCOMES}
+        for advice, reader in sorted({key[:2] for key in tally})
+    ]
+    cohort.write("misses", misses)
     if not tally:
         cohort.note("Misses need the true lesions: a step's truth_column, or --truth-column.")
     if rows:
         with cohort.figure("findings", "Gaze on findings", 2 + bool(tally)) as panels:
-            named = [row | {"name": f"{row['source']}: {row['outcome']}"} for row in rows]
+            named = [
+                r | {"name": _staged(f"{r['source']}: {r['outcome']}", r["advice"])} for r in rows
+            ]
             for axes, measure in zip(panels, measures, strict=False):
                 bar_chart(
                     axes,
@@ -154,10 +182,15 @@ def _summarise(cohort: Cohort) -> None:
                     title=f"{measure} ± SE",
                 )
             if tally:
-                totals = [
-                    {"outcome": o, "lesions": sum(tally[r, o] for r in readers)} for o in OUTCOMES
-                ]
-                bar_chart(panels[2], totals, "outcome", "lesions")
+                totals: Counter[str] = Counter()
+                for row in misses:
+                    totals.update({_staged(o, row["advice"]): row[o] for o in OUTCOMES})
+                bars = [{"outcome": name, "lesions": count} for name, count in totals.items()]
+                bar_chart(panels[2], bars, "outcome", "lesions")
+
+
+def _staged(name: str, advice: str) -> str:
+    return f"{name}, {advice} advice" if advice else name
 
 
 ANALYSIS = Analysis(_of_reading, summarise=in_each_condition(_summarise))

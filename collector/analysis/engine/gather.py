@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from collector.analysis.engine.cohort import Members
 from collector.analysis.engine.contract import Analysis
-from collector.analysis.engine.jobs import CaseJob, Job, SessionJob, code_version
+from collector.analysis.engine.jobs import CaseJob, Job, SessionJob, code_version, library_versions
 from collector.analysis.engine.ledger import Ledger, Piece
 from collector.analysis.engine.workers import Workers
 from collector.analysis.options import Options
@@ -41,7 +41,7 @@ class Gathering:
         self._seen: dict[str, Seen] = {}
         self._studies: dict[str, Members] = {}
         settings = {name: _contents(name, value) for name, value in options.per_reading().items()}
-        self._settings = _digest(code_version(), settings)
+        self._settings = _digest(code_version(), library_versions(), settings)
         self.failures: dict[Path, str] = {}
 
     @property

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import json
 import threading
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -133,6 +135,18 @@ def code_version() -> str:
                 digest.update(name.as_posix().encode())
                 digest.update((root / name).read_text(encoding="utf-8").encode())
     return digest.hexdigest()
+
+
+@functools.cache
+def library_versions() -> dict[str, str]:
+    """Of every installed library that readingroom asks for, as results change with them too."""
+    from packaging.requirements import Requirement
+
+    versions = {}
+    for name in sorted({Requirement(line).name for line in metadata.requires("readingroom") or ()}):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 def _done(sheet: Sheet, final: bool) -> Done:

@@ -11,6 +11,8 @@ from protocols.geometry import ScreenGeometry
 from protocols.load import image_path, load_cases, load_study
 from protocols.session import ReadingInfo, SessionInfo
 from protocols.view import ImageRecord
+from tests.support.rooms import read
+from tests.support.studies import DICTATION_ONLY, make_study
 from tests.support.study_files import change_study, replace_in, small_dicom, small_study
 from ui.cli import main
 
@@ -176,3 +178,11 @@ def test_status_says_when_a_washout_ends(tmp_path, capsys):
     lines, read = status_lines(capsys, folder), datetime.now().date() - timedelta(4)
     assert f"r1 2 0 0 1 {read} 2 simulated, next washout ends {read + timedelta(14)}" in lines
     assert "r2 0 0 2 1" in lines
+
+
+@pytest.mark.parametrize(("scripted", "status"), [(True, "ok"), (False, "fail")])
+def test_a_study_may_change_after_a_rehearsal(tmp_path, scripted, status):
+    study = make_study(tmp_path, 2, study=DICTATION_ONLY)
+    read(study, "r1", 1, [0], scripted)
+    change_study(study, phase=2)
+    assert {check.status for check in check_study(study)} == {"ok", status}

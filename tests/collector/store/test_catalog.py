@@ -3,6 +3,7 @@ import shutil
 from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 
+import h5py
 import pytest
 
 from collector import open_session
@@ -114,7 +115,29 @@ def test_every_command_names_a_damaged_review(study, session, capsys):
     ANA.discard(session.readings[0], "Flipped image")
     session.review.path.write_bytes(b'"' + session.review.path.read_bytes())
     for command in (("status", study), *commands(study)):
-        assert "line 1: this review is damaged" in run(capsys, *command, status=1).err
+        said = run(capsys, *command, status=1).err
+        assert "line 1: this review is damaged" in said
+        assert 'each line starts with {"number": and ends with }' in said
+        assert "no result holds the session" in said
+    session.review.path.write_bytes(session.review.path.read_bytes()[1:])
+    for command in (("status", study), *commands(study)):
+        run(capsys, *command)
+    assert reasons(study) == ["Flipped image", "", ""]
+
+
+@pytest.mark.parametrize("damaged", [0, 1])
+def test_a_sound_copy_is_used_before_a_damaged_one(study, session, capsys, damaged):
+    ANA.discard(session.readings[0], "blurred")
+    paths = [session.path, copy_of(session, study / "sessions/backup").path]
+    with h5py.File(paths[damaged], "r+") as file:
+        table = file[f"readings/{session.readings[1].id}/fixations"]
+        table[0] = table[1]
+    catalog = open_sessions([study])
+    assert [each.path for each in catalog.sessions] == [paths[1 - damaged]]
+    assert [notice.path for notice in catalog.notices] == paths[: 1 - damaged]
+    assert reasons(study) == ["blurred", ""]
+    for command in commands(study):
+        run(capsys, *command)
 
 
 def test_a_review_that_is_cut_or_fits_no_session_is_named(study, session):

@@ -6,7 +6,9 @@ import pytest
 from collector import open_session
 from collector.analysis import analyze
 from collector.analysis.dataset import GazeDataset
+from collector.store.views import TimedView
 from protocols.review import Decision
+from protocols.view import View
 from tests.support.planted import PlantedStudy, table
 
 LESION = {"step": "marks", "image": "image", "frame": 0, "x_position": 200.0, "y_position": 200.0}
@@ -95,3 +97,24 @@ def test_a_label_of_another_study_is_unknown_in_the_dataset(tmp_path):
         study.session(reader, [study.reading("a", [(1, 500, 500)])])
     unknown = {item["reader"]: np.isnan(item["labels"]).mean() for item in GazeDataset(tmp_path)}
     assert unknown == {"r1": 0, "r2": 1}
+
+
+def test_marks_and_gaze_from_before_advice_are_judged_apart_from_those_after_it(tmp_path):
+    advice = {"kind": "advice", "text_column": "hint"}
+    steps = [{"kind": "marks", "name": "alone"}, advice, {"kind": "marks", "name": "aided"}]
+    study = PlantedStudy(tmp_path, steps=steps, labels=[])
+    shown = View(panels=(study.panel,))
+    views = [
+        TimedView(float(s), step, shown) for s, step in enumerate(["alone", "advice", "aided"])
+    ]
+    tables = {"lesions": table(LESION | {"radius_px": 9.0})}
+    tables["marks"] = table(LESION | {"step": "aided"})
+    study.session("r1", [study.reading("a", [(1, 800, 800), (2, 200, 200)], views, tables)])
+    found = analyze("findings", tmp_path, tmp_path / "out")
+    assert found["findings"][["advice", "outcome", "dwell_s"]].to_numpy().tolist() == [
+        ["before", "search", 0],
+        ["after", "found", 2],
+    ]
+    assert found["misses"].set_index("advice").found.to_dict() == {"before": 0, "after": 1}
+    assert found["marks"].advice.tolist() == ["after"]
+    assert analyze("expertise", tmp_path, tmp_path / "out")["expertise"].share_found[0] == 0
