@@ -8,7 +8,6 @@ from datetime import datetime
 from pathlib import Path
 
 from collector.live.past_readings import past_readings, time_of_day
-from collector.live.unfinished import catch_up
 from collector.store import journal as journals
 from collector.store.find import SESSIONS_FOLDER
 from collector.store.reading import Reading
@@ -52,8 +51,6 @@ def read_history(folder: Path, reader: str, scripted: bool) -> History:
         for key, reading in latest.items()
         if key not in history.done and reading.info.outcome == "interrupted"
     }
-    if catch_up(history.interrupted.values(), folder):
-        return read_history(folder, reader, scripted)
     return history
 
 

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 
 from collector.live.plan import Unfinished
-from collector.store.catalog import study_sessions
 from collector.store.continuation import (
-    add_continuation,
     clock_ahead_s,
     heard_words,
     shifted,
     story_of,
 )
 from collector.store.reading import Reading
+from collector.store.resumable import step_to_resume
 from protocols import events as ev
 from protocols.errors import UserError
 from protocols.session import SessionInfo
@@ -38,35 +36,15 @@ def unfinished_among(
     return found
 
 
-def catch_up(interrupted: Collection[Reading], folder: Path) -> bool:
-    """Add what later sessions could not, as the reading's file was away. Says if there was any."""
-    added = False
-    for later in study_sessions(folder, keep_scripted=True).sessions if interrupted else ():
-        for reading in interrupted:
-            first = reading.session
-            if later.reader == first.reader and later.info.started_at > first.info.started_at:
-                with contextlib.suppress(UserError):  # as for a damaged file, which `qa` names
-                    added |= add_continuation(reading, later.recorded_info, later.events)
-    return added
-
-
 def _unfinished(reading: Reading, trial: Trial, info: SessionInfo) -> Unfinished | None:
-    session, steps = reading.session, info.study.steps
+    session, step = reading.session, step_to_resume(reading)
     if (
-        session.info.rig is None
-        or (reading.decision and not reading.decision.keep)
+        not step
         or reading.trial.condition != trial.condition
         or any(getattr(session.study, part) != getattr(info.study, part) for part in _WHAT_IS_ASKED)
     ):
         return None
     story = story_of(reading)
-    if not story.steps:
-        return None
-    # A step that was cut short has ended too, so as to keep its answer.
-    step = story.steps[-1].step
-    ahead = steps[[known.name for known in steps].index(step) :]
-    if any(later.tracks_gaze and later.is_for(trial.condition) for later in ahead):
-        return None
     by_s = clock_ahead_s(info, session.info)
     resumed = ev.ReadingResumed(
         time_s=info.started_s,

@@ -24,6 +24,7 @@ from collector.store.find import (
     sessions_folder_of,
 )
 from collector.store.identity import Identity, samples_digest
+from collector.store.resumable import catch_up
 from collector.store.review_files import ReviewFiles, own_review_path
 from collector.store.session import Session
 from protocols.errors import UserError
@@ -108,6 +109,10 @@ def open_sessions(
     recordings = recordings_of(opened, with_data)
     for recording in recordings:
         _add(catalog, recording, reviews)
+    for session, error in catch_up(catalog.sessions):
+        cause = str(error).rpartition(": ")[2]
+        text = f"a case of it may lack the steps that were done in a later session: {cause}"
+        catalog.notices.append(Problem(session.path, text))
     _notice_reviews(catalog, listed_reviews)
     _notice_folders(catalog, listings)
     if not keep_scripted and any(not r.session.scripted and r.reading_ids for r in recordings):
@@ -160,7 +165,7 @@ def _add(catalog: Catalog, recording: Recording, reviews: ReviewFiles) -> None:
         session.take(identity._replace(own_review_path=own_review_path(session)))
     except UserError as error:
         session.take(identity)
-        error = UserError(f"{error} Until then, no result holds the session that it reviews.")
+        error = UserError(f"{error} Until then, the session that it reviews is left out.")
         catalog.unreadable.append(Unreadable(session.path, error, session))
     else:
         catalog.sessions.append(session)

@@ -136,5 +136,5 @@ def test_every_extra_is_asked_for_by_a_feature_and_every_one_asked_for_exists(py
     declared = tomlkit.parse((root / "pyproject.toml").read_text())["project"]
     sources = [f for name in ("devices", "collector", "ui") for f in (root / name).rglob("*.py")]
     text = "".join(source.read_text(encoding="utf-8") for source in sources)
-    asked = set(re.findall(r'require\("[\w.]+", "(\w+)"\)', text))
+    asked = set(re.findall(r'require\("[^,]+", "(\w+)"\)', text))
     assert asked == set(declared["optional-dependencies"])

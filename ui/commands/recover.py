@@ -33,6 +33,7 @@ def run(args: argparse.Namespace) -> int:
 def describe(path: Path) -> str:
     """Where a session file is, and what it holds."""
     from collector import open_session
+    from collector.store.resumable import step_to_resume
     from protocols.mistakes import counted
 
     session = open_session(path)
@@ -53,7 +54,9 @@ def describe(path: Path) -> str:
         f"Session file: {path}",
         f"  {counted(len(groups), 'reading')}, with {held} and {sound_s:.0f} s of sound.",
         *(
-            f"  {r.id} is discarded: {r.discard_reason}"
+            f"  {r.id} is unfinished, and {session.reader}'s next session resumes it."
+            if step_to_resume(r)
+            else f"  {r.id} is discarded: {r.discard_reason}"
             for r in session.readings
             if r.discard_reason
         ),

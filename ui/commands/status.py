@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> int:
     from collector.live.past_readings import readings_in
     from collector.live.progress import reader_progress, wanted_cases
     from collector.store.catalog import study_sessions
+    from collector.store.resumable import step_to_resume
     from protocols.load import load_cases, load_study
     from protocols.mistakes import counted
 
@@ -51,6 +52,10 @@ def run(args: argparse.Namespace) -> int:
     wanted = [case.id for case in wanted_cases(study, cases, progress)]
     named = ", ".join(wanted[:MAX_NAMED] + ["..."] * (len(wanted) > MAX_NAMED))
     print(f"Still wanted: {counted(len(wanted), 'case')}" + (f" ({named})" if wanted else ""))
+    latest = {(each.reader, each.trial.key): each for each in past}
+    for each in latest.values():
+        if step_to_resume(each.reading):
+            print(f"Begun: {each.trial.case.id}, which {each.reader}'s next session resumes.")
     if any(reading.scripted for reading in past):
         print("These readings are scripted. They stop counting once a person has read a case.")
     if catalog.journals:

@@ -18,6 +18,7 @@ from collector.store.outputs import output_file
 from collector.store.reading import Reading
 from protocols.errors import UserError
 from protocols.mistakes import counted
+from protocols.view import ImageRecord
 
 MAX_PICTURES = 300
 IMAGES_WITHHELD = (
@@ -31,8 +32,8 @@ class _Card:
     reading: Reading
     verdict: Verdict
     sketch: pictures.Sketch | None
-    image_url: str
-    instead_of_image: str
+    images: list[tuple[str, str]]
+    """For each of the case's, its data URL, or else what stands in its place."""
 
 
 def write_page(report: Report, path: Path, icon_svg: bytes, deidentified: bool = False) -> bool:
@@ -98,11 +99,12 @@ class _CardDealer:
         sketch = None
         with contextlib.suppress(UserError), reading.session.file.open():
             sketch = pictures.sketch(reading)
-        return _Card(reading, verdict, sketch, *self._image(reading))
+        images = [self._image(reading, record) for record in reading.info.images]
+        return _Card(reading, verdict, sketch, images)
 
-    def _image(self, reading: Reading) -> tuple[str, str]:
-        path = reading.image_path()
-        if not reading.info.images[0].path:
+    def _image(self, reading: Reading, record: ImageRecord) -> tuple[str, str]:
+        path = reading.image_path(record.name)
+        if not record.path:
             return "", "no image"
         # What was declared of an image says nothing of the file that has taken its place.
         if state := self._unusable.get(path):

@@ -40,10 +40,8 @@ _LANES = {
 class Sketch:
     """All in the picture's units."""
 
-    image: Rect
-    """Where the main one is."""
-    others: dict[str, Rect]
-    """Where the case's other images are, by name."""
+    images: dict[str, Rect]
+    """Where each of the case's is, by name."""
     caption: str
     fixations: list[list[float]]
     """x, y and radius, for each place that one rested on. Those outside are at the edge."""
@@ -74,7 +72,6 @@ def sketch(reading: Reading) -> Sketch:
         starts, ends = (LANES_LEFT + rows[edge].clip(0) * per_s for edge in (start, end))
         spans[lane] = np.column_stack([starts, ends - starts]).round(1).tolist()
     return Sketch(
-        places.pop(records[0].name),
         places,
         "all slices' gaze and ellipses" if any(record.frames > 1 for record in records) else "",
         _circles(parts, points),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from collector.analysis.qa.measures import Measures, Meter
 from collector.analysis.qa.rules import DISCARDED_AT_SOURCE, Flag, flags_of
+from collector.store.resumable import step_to_resume
 
 if TYPE_CHECKING:
     from collector.store.reading import Reading
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 Status = Literal["pass", "warn", "discard"]
 STATUSES: tuple[Status, ...] = ("pass", "warn", "discard")
+_TO_BE_RESUMED = Flag(
+    "to_be_resumed",
+    "It stopped after its gaze steps. Its reader's next session resumes it, unless you discard it.",
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,8 @@ class Verdict:
 
     @property
     def needs_review(self) -> bool:
-        return self.status == "discard" and not self.reviewed and not self.practice
+        is_settled = self.reviewed or self.practice or _TO_BE_RESUMED in self.flags
+        return self.status == "discard" and not is_settled
 
 
 def judge_session(session: Session) -> list[Verdict]:
@@ -51,6 +57,8 @@ def judge_reading(reading: Reading, meter: Meter) -> Verdict:
     with reading.session.file.open(reading.id):
         measured = meter.measure(reading)
         flags = flags_of(reading, measured)
+        if step_to_resume(reading):
+            flags = [_TO_BE_RESUMED if flag.fault == "interrupted" else flag for flag in flags]
     decision = reading.decision
     if decision and not decision.keep:
         flags.insert(0, Flag("reviewer", reading.discard_reason))

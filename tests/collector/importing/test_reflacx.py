@@ -76,7 +76,7 @@ def test_export_then_import_gives_the_same_tables(tmp_path, capsys, phase):
     for files in (first, second):
         del files["main_data/readings.csv"]
         name = f"main_data/metadata_phase_{phase}.csv"
-        files[name] = files[name].replace(b"images/", b"")
+        files[name] = files[name].replace(b"**/", b"")
     published = {name for name in first | second if name.startswith(("main_data", "gaze_data"))}
     assert {name for name in published if first.get(name) != second.get(name)} == set()
     was, now = only_session(study), only_session(tmp_path / "back")

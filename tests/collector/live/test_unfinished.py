@@ -15,8 +15,10 @@ from collector.store.reviewer import Reviewer
 from collector.store.story import Story
 from protocols.steps import Gate
 from protocols.view import ImageRecord
+from tests.support.faults import run
 from tests.support.journals import START_S, JournalBuilder
 from tests.support.steps import SLIDER, composed, plan_of
+from ui.commands.recover import describe
 
 STEPS = [
     {"kind": "marks"},
@@ -91,3 +93,27 @@ def test_a_case_that_cannot_be_carried_on_is_read_anew(study, why):
     image = IMAGE.model_copy(update={"sha256": "b"}) if why == "new image" else IMAGE
     assert sit(study, 1, image=image)[1] == ["marks", "first", "last"]
     assert open_session(first).readings[0].info.outcome == "interrupted"
+
+
+@pytest.mark.parametrize(("until", "waits"), [("first", True), ("marks", False)])
+def test_nobody_is_asked_to_discard_a_case_that_waits_to_be_resumed(study, capsys, until, waits):
+    first, _ = sit(study, 0, until=until)
+    report = run(capsys, "qa", study, status=int(not waits)).out
+    assert ("To confirm" in report) != waits
+    for said in (describe(first), run(capsys, "status", study).out, report):
+        assert ("next session resumes" in " ".join(said.split())) == waits
+    sit(study, 1)
+    assert "resumes" not in run(capsys, "status", study).out
+
+
+def test_the_session_files_alone_hold_a_resumed_case(study, tmp_path, capsys):
+    sit(study, 0, until="first")
+    sit(study, 1, until="last")
+    sit(study, 2)
+    (merged := tmp_path / "merged").mkdir()
+    for path in study.glob("sessions/*.h5"):
+        shutil.copy(path, merged)
+    out = tmp_path / "out"
+    assert "Exported 1 reading" in run(capsys, "export", "reflacx", merged, "--out", out).out
+    (reading,) = open_session(min(merged.glob("*.h5"))).used_readings
+    assert reading.table("answers")["number"].tolist() == [1, 2]

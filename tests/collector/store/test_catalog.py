@@ -118,7 +118,7 @@ def test_every_command_names_a_damaged_review(study, session, capsys):
         said = run(capsys, *command, status=1).err
         assert "line 1: this review is damaged" in said
         assert 'each line starts with {"number": and ends with }' in said
-        assert "no result holds the session" in said
+        assert "the session that it reviews is left out" in said
     session.review.path.write_bytes(session.review.path.read_bytes()[1:])
     for command in (("status", study), *commands(study)):
         run(capsys, *command)

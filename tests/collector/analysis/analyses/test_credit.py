@@ -12,6 +12,7 @@ from protocols.geometry import Rect
 from protocols.session import Ellipse
 from protocols.view import AreaPanel, View
 from tests.support.planted import PlantedStudy, spoken
+from ui import cli
 
 
 def planted(folder, looks, changes, names=("image",), frames=1, truth="", **parts):
@@ -125,9 +126,11 @@ def test_every_image_of_a_case_is_in_coverage_the_dataset_and_the_qa_picture(tmp
 
     drawn = sketch(open_session(path).readings[0])
     points = np.array(drawn.fixations)[:, :2]
-    assert drawn.image.contains(points).tolist() == [True, False, False, False]
-    assert drawn.others["prior"].contains(points).tolist() == [False, True, True, True]
+    assert drawn.images["image"].contains(points).tolist() == [True, False, False, False]
+    assert drawn.images["prior"].contains(points).tolist() == [False, True, True, True]
     assert drawn.fixation_count == 3
+    cli.main(["qa", str(path), "--html", str(tmp_path / "qa.html"), "--deidentified"])
+    assert (tmp_path / "qa.html").read_text(encoding="utf-8").count("<image href") == len(names)
 
 
 def test_slices_with_no_lung_leave_coverage_as_it_is(tmp_path):
