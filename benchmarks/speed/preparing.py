@@ -104,7 +104,7 @@ def previews(inputs: Path, scratch: Path) -> Iterator[Row]:
     out = scratch / "preview.png"
     for size_px in (USUAL_PX, LARGE_PX):
         image = chest(inputs, size_px)
-        beside = {"dcmj2pnm": ["dcmj2pnm", "+on", "+Wi", 1, image, out]}
+        beside = {"dcmj2pnm": ["dcmj2pnm", "+on", "+Wi", 1, image, scratch / "theirs.png"]}
         yield command_row("`preview`", size_name(size_px), ["preview", image, "--out", out], beside)
     beside = {"pydicom, decoding": peer("pixels", series(inputs))}
     yield command_row("`preview`", SERIES, ["preview", series(inputs), "--out", out], beside)

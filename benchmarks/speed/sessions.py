@@ -84,7 +84,7 @@ def of_other_files(scratch: Path) -> Iterator[Row]:
         x_px, y_px = np.resize(real_px, (500 * seconds, 2)).T
         gaze = polars.DataFrame({"time_s": np.arange(len(x_px)) / 500, "x_px": x_px, "y_px": y_px})
         gaze.write_csv(path := scratch / "gaze.csv")
-        beside = {"pymovements' I-VT": peer("fixations", path, table)}
+        beside = {"pymovements' I-VT": peer("fixations", path, scratch / "theirs.csv")}
         arguments = ["fixations", path, *_SCREEN, "--out", table]
         yield command_row("`fixations`", f"{size} at 500 Hz", arguments, beside)
     for count in (100, 1000):

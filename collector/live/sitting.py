@@ -171,7 +171,11 @@ class Sitting(Worker):
 
     def mute(self, muted: bool) -> None:
         self.muted = muted
-        self.call("microphone", "mute", muted or self.unseen in sight.SILENCING)
+        self.call("microphone", "mute", muted or self.must_not_listen())
+
+    def must_not_listen(self) -> bool:
+        """Whatever the step asks for."""
+        return self.unseen in sight.SILENCING
 
     def record_sight(self, cause: str, since_s: float) -> None:
         """Say what keeps the screen from being seen: a cause in `protocols.sight`, or ""."""

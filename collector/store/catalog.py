@@ -109,8 +109,8 @@ def open_sessions(
     recordings = recordings_of(opened, with_data)
     for recording in recordings:
         _add(catalog, recording, reviews)
-    for session, error in catch_up(catalog.sessions):
-        cause = str(error).rpartition(": ")[2]
+    for session, failure in catch_up(catalog.sessions):
+        cause = str(failure).rpartition(": ")[2]
         text = f"a case of it may lack the steps that were done in a later session: {cause}"
         catalog.notices.append(Problem(session.path, text))
     _notice_reviews(catalog, listed_reviews)

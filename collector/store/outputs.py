@@ -136,12 +136,6 @@ class Outputs:
                 with contextlib.suppress(OSError):
                     (self.folder / folder).rmdir()
 
-    def remove_stale(self, below: Path | None = None) -> None:
-        """Remove our files that have not been written since this was opened."""
-        for file in self.files(below):
-            if self._name(file) not in self._written:
-                self.remove(file)
-
     def close(self) -> None:
         for name in self._written & self._entries.keys():
             entry, path = self._entries[name], self.folder / name

@@ -12,8 +12,9 @@ import soundfile
 from collector import open_session
 from collector.analysis.qa import judge_session
 from collector.store.sound_clock import SoundClock
+from devices.lsl.config import now_s
 from protocols import sight
-from protocols.events import TroubleBegan, TroubleEnded
+from protocols.events import Calibrated, TroubleBegan, TroubleEnded
 from tests.support.desk import Desk, wait_until_listening
 from tests.support.display import running, window_manager
 from tests.support.live import recording, wait_for
@@ -72,10 +73,11 @@ class Room:
 
 
 @pytest.fixture
-def room(tmp_path, xvfb):
+def room(tmp_path, xvfb, request):
     hum = 0.1 * np.sin(2 * np.pi * 200 * np.arange(300 * 48_000) / 48_000)
     soundfile.write(tmp_path / "hum.wav", hum, 48_000)
     rig = {"tracker": {"driver": "mouse"}, "microphone": {"driver": "file", "file": "hum.wav"}}
+    rig["microphone"] |= getattr(request, "param", {})
     study, env = make_study(tmp_path, 2, study=DICTATION_ONLY, **rig), xvfb()
     (tmp_path / "xsettings").write_text(f"Xft/DPI {1024 * 96}\n")
     with (
@@ -197,6 +199,49 @@ def test_a_viewer_that_thaws_marks_the_time_that_it_stood_still(room):
     assert sound_in(reading, end - 1, end - 0.5).any()  # the screen still said "Recording"
     assert (gaze_in(reading, end + AWAY_S / 2, end + AWAY_S)["panel"] == "image").all()
     assert "frozen" in room.faults
+
+
+@pytest.mark.parametrize("room", [{"push_to_talk_key": "F8"}], indirect=True)
+def test_a_talk_key_that_comes_up_under_a_frozen_viewer_closes_the_microphone(room):
+    room.desk.do("keydown", "F8", pause_s=2)
+    viewer, frozen_s = room.sitting.worker("viewer"), now_s()
+    viewer.send_signal(signal.SIGSTOP)
+    room.desk.do("keyup", "F8")
+    wait_for(lambda: [e for e in room.sitting.events(TroubleBegan) if e.role == "viewer"], "notice")
+    time.sleep(AWAY_S)
+    noticed_s = now_s()
+    time.sleep(AWAY_S)
+    viewer.send_signal(signal.SIGCONT)
+    time.sleep(4 * AWAY_S)
+    again_s = now_s()
+    room.desk.do("keydown", "F8", "sleep", 2, "keyup", "F8")
+    reading = room.finish()
+
+    frozen, noticed, again = np.subtract([frozen_s, noticed_s, again_s], reading.info.zero_s)
+    assert sound_in(reading, frozen - 1, frozen).any()
+    assert not sound_in(reading, noticed, again - 0.5).any()
+    assert sound_in(reading, again, again + 2).any()
+
+
+def test_a_calibration_that_was_paused_starts_again_and_keeps_no_half_attempt(tmp_path, xvfb):
+    calibrated = DICTATION_ONLY | {"calibration": {"enabled": True}}
+    study, env = make_study(tmp_path, study=calibrated), xvfb()
+    with window_manager(env), recording(study, env=env) as sitting:
+        desk = Desk(sitting, env)
+
+        def target():
+            return next((p.rect_px for p in desk.view().view.panels if p.name == "target"), None)
+
+        desk.arrive_at("calibration")
+        desk.do("key", "Return")
+        wait_for(target, "a target")
+        with running(env, "xmessage", "-geometry", "1900x1000+0+0", "A meeting"):
+            sitting.wait_for_line(sight.HIDDEN)
+        wait_for(lambda: "stop" in [p.name for p in desk.view().view.panels], "the head guide", 60)
+        assert not target()
+        assert not sitting.events(Calibrated)
+        desk.do("sleep", 1, "key", "Return")
+        wait_for(target, "a new start", 60)
 
 
 def test_one_that_stays_frozen_is_replaced_and_qa_says_why(room):

@@ -21,6 +21,8 @@ from ui.qt.worker_loop import open_application, serve_in_qt
 
 _LOOK_EVERY_S = 0.04
 _FROZEN_AFTER_S = 3.0
+_KEYS_CATCH_UP_STEPS = 60
+"""Half a second, or longer on a computer so busy that Qt takes its events late."""
 _NOT_RECORDED = "Until then, your voice is not kept. Nothing that you have done is lost."
 _IF_STOPPED = {
     "between": "Your work so far is saved, and next time you carry on from here.",
@@ -44,6 +46,7 @@ class Viewer(Sitting):
         self._window.close_asked.connect(self.close_asked)
         self._window.close_called_off.connect(lambda: self._ask_to_stop(False))
         self._asking = False
+        self._catching_up_steps = 0
         self._looked_s = self._stepped_s = now_s()
         self._shown = False
         self._pointer = QPointF(-1, -1)
@@ -65,6 +68,12 @@ class Viewer(Sitting):
     def unfinished_answer(self) -> JsonValue:
         screen = self._window.current
         return screen.answer() if screen and screen.step is self.flow.step else None
+
+    def must_not_listen(self) -> bool:
+        """After a freeze, a talk key that is up looks held until its queued events have come."""
+        was_frozen = self._catching_up_steps > 0 or now_s() - self._stepped_s > _FROZEN_AFTER_S
+        talks_by_key = self.plan.rig.microphone.push_to_talk_key is not None
+        return super().must_not_listen() or (self._shown and was_frozen and talks_by_key)
 
     def close_asked(self) -> None:
         if self.plan.script:  # nobody's work is at stake, and nobody is there to answer
@@ -89,12 +98,17 @@ class Viewer(Sitting):
         if not self._shown:
             return
         if self._stepped_s - stepped_s > _FROZEN_AFTER_S:
+            self._catching_up_steps = _KEYS_CATCH_UP_STEPS
             # What lay over it meanwhile is unknown, and so is what the display showed.
             self.record_sight(sight.FROZEN, stepped_s)
             self._window.set_covers(None)
             self._look()
         elif self._stepped_s - self._looked_s >= _LOOK_EVERY_S:
             self._look()
+        if self._catching_up_steps:
+            self._catching_up_steps -= 1
+            if not self._catching_up_steps:
+                self.mute(self.muted)
 
     def _look(self) -> None:
         window, self._looked_s = self._window, now_s()

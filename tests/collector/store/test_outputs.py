@@ -48,7 +48,7 @@ def test_files_are_private_in_a_folder_that_is_not(tmp_path):
     assert tmp_path.stat().st_mode & 0o777 == 0o755
 
 
-def test_only_our_own_stale_files_of_that_kind_go(tmp_path):
+def test_only_our_own_files_of_that_kind_go(tmp_path):
     with output_folder(tmp_path, "xdf") as outputs:
         outputs.write(tmp_path / "other.xdf", b"1")
     with output_folder(tmp_path, "bids") as outputs:
@@ -57,8 +57,8 @@ def test_only_our_own_stale_files_of_that_kind_go(tmp_path):
     (tmp_path / "mixed/notes").write_text("mine")
     (tmp_path / "edited").write_text("2")
     with output_folder(tmp_path, "bids") as outputs:
+        outputs.remove(tmp_path)
         outputs.write(tmp_path / "again", b"2")
-        outputs.remove_stale()
     names = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")}
     assert names == {MANIFEST, "other.xdf", "mixed", "mixed/notes", "edited", "again"}
     assert outputs.left == [tmp_path / "edited"]
