@@ -34,7 +34,7 @@ EXPECTED = {
     "old calibration": ("warn", ["calibration_age"]),
     "no calibration": ("warn", ["uncalibrated"]),
     "bad clock": ("warn", ["clock"]),
-    "crash": ("discard", ["interrupted"]),
+    "crash": ("discard", ["to_be_resumed"]),
 }
 
 
