@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import soundfile
+import numpy as np
 
 from devices.audio.base import Clock, SourceInfo
+from devices.audio.sound_file import sound_pieces
 from devices.audio.synthetic import SyntheticSource
-from devices.speech.sound import resampled, to_pcm
 from protocols.errors import UserError
 from protocols.streams import SOUND_RATE_HZ
 
@@ -17,13 +17,13 @@ class FileSource(SyntheticSource):
     def __init__(self, path: Path, clock: Clock) -> None:
         super().__init__(clock)
         try:
-            channels, rate_hz = soundfile.read(path, dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError:
+            pieces = list(sound_pieces(path, SOUND_RATE_HZ))
+        except (UserError, OSError):
             raise UserError(
                 f'rig.toml, [microphone]: no sound can be read from "{path}". '
-                "Give a WAV, FLAC, OGG or MP3 file."
+                "Give a sound file, such as WAV, FLAC, MP3 or M4A."
             ) from None
-        self._sound = to_pcm(resampled(channels.mean(axis=1), rate_hz, SOUND_RATE_HZ))
+        self._sound = np.concatenate([np.zeros(0, np.int16), *pieces])
 
     def open(self) -> SourceInfo:
         return super().open()._replace(name="sound file")

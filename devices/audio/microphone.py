@@ -10,6 +10,7 @@ import soxr
 
 from devices.audio import portaudio
 from devices.audio.base import BLOCK_S, Capture, Clock, SoundSource, SourceInfo
+from devices.audio.downmix import Downmix
 from protocols.errors import UserError
 from protocols.samples import Sound
 from protocols.streams import SOUND_RATE_HZ
@@ -25,6 +26,7 @@ class Microphone(SoundSource):
         self._device = device
         self._clock = clock
         self._arrived: deque[Capture] = deque()
+        self._downmix = Downmix()
         self._overflowed = False
         self._stream: Any = None
         self._resampler: Any = None
@@ -57,7 +59,7 @@ class Microphone(SoundSource):
         while self._arrived:
             channels, received_s, after_overflow = self._arrived.popleft()
             self._overflowed |= after_overflow
-            sound = channels.mean(axis=1).round().astype(np.int16)
+            sound = self._downmix(channels).round().clip(max=2**15 - 1).astype(np.int16)
             if self._resampler:
                 sound = self._resampler.resample_chunk(sound)
                 # What the resampler holds back was heard after the samples that it gave.
