@@ -67,6 +67,16 @@ class Transcript(BaseChange):
         return "Transcript corrected"
 
 
+class Recognition(Transcript):
+    """The report as recognised again from its sound, with the corrections that people had made."""
+
+    kind: Literal["recognition"] = "recognition"  # type: ignore[assignment]
+    recogniser: dict[str, str]
+
+    def __str__(self) -> str:
+        return f"Recognised again by {self.recogniser['model']}"
+
+
 class GazeSettings(BaseChange):
     """How the gaze tables are derived again from the samples."""
 
@@ -99,7 +109,7 @@ class Continuation(BaseChange):
 
 
 Change = Annotated[
-    Decision | Note | OtherTexts | Transcript | GazeSettings | Continuation,
+    Decision | Note | OtherTexts | Transcript | Recognition | GazeSettings | Continuation,
     Field(discriminator="kind"),
 ]
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from protocols.calibration import CalibrationRules
 from protocols.gaze import ParserSettings, QualityRules
 from protocols.model import Model
-from protocols.speech import Vocabulary
+from protocols.speech import ENGLISH, Vocabulary
 from protocols.steps import Layout, Step
 
 
@@ -87,6 +87,8 @@ class Study(Model):
     """Where the worklist's paths start, itself from the study's folder."""
     images_deidentified: bool = False
     """Declares that no pixel names a patient, which lets pages, figures and videos show them."""
+    language: str = Field(default=ENGLISH, pattern=r"^[a-z]{2,3}$")
+    """What readers dictate in, as an ISO 639-1 code such as `de` or `es`."""
     labels: tuple[Label, ...] = ()
     """The findings that readers choose from."""
     certainties: tuple[str, ...] = (

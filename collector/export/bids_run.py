@@ -109,7 +109,7 @@ def _events(reading: Reading) -> pd.DataFrame:
     ]
     names = ["onset", "duration", "trial_type", "value", *_OF_A_VIEW]
     events = [dict(zip(names, row, strict=False)) for row in rows]
-    for word in (word for word in reading.words if word.source != "template"):
+    for word in (word for word in reading.words if word.was_said):
         said = (word.start_s, word.end_s - word.start_s, "word", word.text)
         events.append(dict(zip(names, said, strict=False), confidence=word.confidence))
     table = pd.DataFrame(events)

@@ -54,7 +54,7 @@ def reading_files(outgoing: Outgoing, reading: Reading, out: Path) -> Files:
             if len(rows):  # a dataset may have been imported without its samples
                 yield path, _csv(rows, schema.REFLACX_GAZE)
         words = reading.records("timestamps_transcription")
-        spoken = words[words["source"] != b"template"]
+        spoken = words[np.isin(words["source"], (b"recognised", b"corrected"))]
         yield main / "timestamps_transcription.csv", _csv(spoken, schema.REFLACX_WORDS)
         report = reading.transcription
         # REFLACX's scripts read one line.

@@ -169,7 +169,7 @@ def _bounds(reading: Reading) -> Block:
 
 
 def _words(reading: Reading) -> Block:
-    spoken = [word for word in reading.words if word.source != "template"]
+    spoken = [word for word in reading.words if word.was_said]
     return [reading.info.zero_s + word.start_s for word in spoken], [[word.text] for word in spoken]
 
 

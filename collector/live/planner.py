@@ -66,6 +66,8 @@ class Planner:
         sessions = self.folder.absolute() / SESSIONS_FOLDER
         require([check_disk(self.folder, 1)])
         make_private_folder(sessions)
+        if self.study.dictates:
+            self.rig.speech.require_language(self.study.language)
         # A download must not come before a refusal, nor keep other readers from starting.
         if self.study.dictates and not recogniser_is_ready(self.rig.speech):
             with start_lock(sessions):

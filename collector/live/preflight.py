@@ -131,7 +131,7 @@ def check_rig(
     }
     if study is None or study.dictates:
         trials["microphone"] = lambda: _try_microphone(folder, rig)
-        trials["speech"] = lambda: check_speech(folder, rig)
+        trials["speech"] = lambda: check_speech(folder, rig, study)
     for name, trial in trials.items():
         try:
             yield trial()
@@ -184,9 +184,11 @@ def _try_microphone(folder: Path, rig: Rig) -> Check:
     return Check("microphone", "ok", f"{message}\n{inputs}")
 
 
-def check_speech(folder: Path, rig: Rig) -> Check:
+def check_speech(folder: Path, rig: Rig, study: Study | None) -> Check:
     from devices.speech.models import recogniser_is_ready
 
+    if study:
+        rig.speech.require_language(study.language)
     if recogniser_is_ready(rig.speech):
         return Check("speech", "ok", f"{rig.speech.model} is ready.")
     remedy = (

@@ -84,7 +84,7 @@ class PlainCopies:
             self._push("fixations", [e.start_s for e in found], rows)
         elif isinstance(event, ev.WordsHeard) and event.final:
             start_s = self._sound_starts_s.get(event.reading_id, event.time_s)
-            spoken = [word for word in event.words if word.source != "template"]
+            spoken = [word for word in event.words if word.was_said]
             self._push("words", [start_s + w.start_s for w in spoken], [[w.text] for w in spoken])
         elif isinstance(event, _MARKED):
             marker = json.dumps(event.model_dump(mode="json", exclude=_UNSHARED_FIELDS))

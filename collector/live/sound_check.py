@@ -131,9 +131,11 @@ def _recognise(folder: Path, rig: Rig, speech: Sound) -> Check:
     from devices.speech.engines import load_engine
     from devices.speech.text import as_text
 
-    if (model := check_speech(folder, rig)).status != "ok":
+    study = load_study(folder)
+    if (model := check_speech(folder, rig, study)).status != "ok":
         return model
-    engine = load_engine(rig.speech, load_study(folder).vocabulary)
-    if words := transcribe(engine, speech, SOUND_RATE_HZ):
+    engine = load_engine(rig.speech, study.vocabulary, study.language)
+    words = transcribe(engine, speech, SOUND_RATE_HZ)
+    if any(word.was_said for word in words):
         return Check("speech", "ok", f'The recogniser heard: "{as_text(words)}"')
     return Check("speech", "fail", "The recogniser heard no word.", "Speak closer, and try again.")

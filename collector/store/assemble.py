@@ -134,8 +134,9 @@ class Assembler:
             heard = self._recognise(sound.sound)
         words = heard or []
         if isinstance(edited := story.answer_to("correction"), str):
+            study = self._info.study
             words = retime(
-                list(words), edited, sound.sound, SOUND_RATE_HZ, self._info.study.vocabulary
+                words, edited, sound.sound, SOUND_RATE_HZ, study.vocabulary, study.language
             )
 
         clock = SoundClock.of_table(sound.clock)
@@ -153,8 +154,9 @@ class Assembler:
 
         if self._info.rig is None:
             return None
+        study = self._info.study
         try:
-            engine = load_engine(self._info.rig.speech, self._info.study.vocabulary)
+            engine = load_engine(self._info.rig.speech, study.vocabulary, study.language)
         except UserError as error:
             logging.getLogger(__name__).warning("Some sound is kept without words. %s", error)
             return None

@@ -183,6 +183,8 @@ def _is_of(resumed: ev.ReadingResumed, reading: Reading) -> bool:
 def _corrected(reading: Reading, text: str) -> tuple[Word, ...]:
     from devices.speech.correction import retime
 
-    vocabulary = reading.session.study.vocabulary
-    words = retime(heard_words(reading), text, reading.audio, SOUND_RATE_HZ, vocabulary)
+    study, sound = reading.session.study, reading.audio
+    words = retime(
+        heard_words(reading), text, sound, SOUND_RATE_HZ, study.vocabulary, study.language
+    )
     return tuple(with_times(words, SoundClock.of(reading).timestamps_of(word_times_s(words))))

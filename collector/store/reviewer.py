@@ -4,17 +4,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from collector.store.answer_tables import words_of
 from collector.store.reading import Reading
 from collector.store.sound_clock import SoundClock, with_times, word_times_s
 from protocols.errors import UserError
 from protocols.events import CalibrationChosen, DriftChecked
 from protocols.gaze import ParserSettings
 from protocols.mistakes import quoted
-from protocols.review import Change, Decision, Entry, GazeSettings, Note, OtherTexts, Transcript
+from protocols.review import (
+    Change,
+    Decision,
+    Entry,
+    GazeSettings,
+    Note,
+    OtherTexts,
+    Recognition,
+    Transcript,
+)
 from protocols.streams import SOUND_RATE_HZ
+
+if TYPE_CHECKING:
+    from devices.speech.heard import Engine
 
 Offset = tuple[float, float]
 
@@ -58,15 +72,37 @@ class Reviewer:
         clock, before = SoundClock.of(reading), reading.words
         times_s = word_times_s(before)
         in_sound_s = clock.sound_s_at(times_s)
-        vocabulary = reading.session.study.vocabulary
+        study = reading.session.study
         in_sound = with_times(before, in_sound_s)
-        found = retime(in_sound, text, reading.audio, SOUND_RATE_HZ, vocabulary)
+        found = retime(
+            in_sound, text, reading.audio, SOUND_RATE_HZ, study.vocabulary, study.language
+        )
         # There and back would change the last digits of a time.
         exact_s = dict(zip(in_sound_s, times_s, strict=True))
         found_s = word_times_s(found)
         timestamps = np.array([*map(exact_s.get, found_s, clock.timestamps_of(found_s))])
         words = with_times(found, timestamps)
         return self.save(reading, Transcript(reading_id=reading.id, words=tuple(words)))
+
+    def recognise(self, reading: Reading, engine: Engine) -> Entry | None:
+        """Recognise its sound again, keeping people's edits. None if no word would change."""
+        from devices.speech.dictation import transcribe
+        from devices.speech.merging import merged, taken_out
+
+        heard = transcribe(engine, reading.audio, SOUND_RATE_HZ)
+        heard = with_times(heard, SoundClock.of(reading).timestamps_of(word_times_s(heard)))
+        current = words_of(reading.recorded_records("timestamps_transcription"))
+        # An imported report comes without the recogniser's words, so no edit of it is known.
+        edits = [(reading.raw_words, current)]
+        for change in reading.session.review.changes(reading.id, Transcript):
+            if not isinstance(change, Recognition):
+                edits.append((current, list(change.words)))
+            current = list(change.words)
+        words = tuple(merged(current, taken_out(edits), heard))
+        if [word.text for word in words] == [word.text for word in current]:
+            return None
+        change = Recognition(reading_id=reading.id, words=words, recogniser=engine.description)
+        return self.save(reading, change)
 
     def derive_gaze(
         self,

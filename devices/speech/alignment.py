@@ -26,6 +26,8 @@ _KEPT_PAUSE_FRAMES = 30
 _FRAME_OFFSET_S = 0.008  # a frame stands for the 10 ms in the middle of its 25.6 ms window
 _PAD_FRAMES = 10
 _BEAM = 1e-120
+_PAUSE_CHANCE = 0.3  # readers pause far more often than PocketSphinx expects
+_LONGEST_CLOSURE_FRAMES = 10
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Aligner:
             dict=None,
             loglevel="FATAL",
             bestpath=False,
+            silprob=_PAUSE_CHANCE,
             beam=_BEAM,
             wbeam=_BEAM,
             pbeam=_BEAM,
@@ -74,8 +77,9 @@ class Aligner:
         for state in range(len(names)):
             for skipped, _ in enumerate(itertools.takewhile(bool, optional[state:]), 1):
                 transitions.append((state, state + skipped, 1.0))
-        kept = _frames_near_sound(sound)
         frames = sound[: len(sound) // _FRAME * _FRAME].reshape(-1, _FRAME)
+        is_audible = _audible(frames)
+        kept = _frames_near(is_audible)
         decoder = self._decoder
         decoder.add_fsg("words", decoder.create_fsg("words", 0, len(names), transitions))
         decoder.activate_search("words")
@@ -88,21 +92,13 @@ class Aligner:
             if (found := names.get(segment.word.partition("(")[0])) is not None:
                 edges = np.array([segment.start_frame, segment.end_frame]) - _PAD_FRAMES
                 first, last = kept[np.clip(edges, 0, len(kept) - 1)].tolist()
+                # The silence before a stop consonant is the word's own, but a longer one is not.
+                silent = int(np.argmax(is_audible[first : last + 1]))
+                first += silent if silent > _LONGEST_CLOSURE_FRAMES else 0
                 end_s = min((last + 1) * _FRAME_S + _FRAME_OFFSET_S, len(sound) / RATE_HZ)
                 spans[found] = first * _FRAME_S + _FRAME_OFFSET_S, end_s
         lost = any(spans[index] is None and slots[index].chance == 1 for index in names.values())
         return None if lost else spans
-
-    def spread(self, slots: Sequence[Slot], span: Span) -> list[Span | None]:
-        """Shares a time out by the words' lengths: the last resort, for words that do not fit."""
-        lengths = [self.length(slot.text) if slot.chance == 1 else 0 for slot in slots]
-        edges = span[0] + np.cumsum([0, *lengths]) * (span[1] - span[0]) / max(sum(lengths), 1)
-        return [
-            (start_s, end_s) if length else None
-            for length, (start_s, end_s) in zip(
-                lengths, itertools.pairwise(edges.tolist()), strict=True
-            )
-        ]
 
     def length(self, text: str) -> int:
         """How many sounds a word has."""
@@ -120,11 +116,15 @@ class Aligner:
         return self._entries[text, repeat]
 
 
-def _frames_near_sound(sound: Sound) -> NDArray[np.intp]:
-    """Leaves out the middle of long pauses, which costs time and skews the models' average."""
-    levels = sound[: len(sound) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)
+def _audible(frames: Sound) -> NDArray[np.bool_]:
+    levels = frames.std(axis=1)
     threshold = np.clip(2 * np.percentile(levels, 10), levels.max() / 200, levels.max() / 10)
-    near = np.convolve(levels >= threshold, np.ones(2 * _KEPT_PAUSE_FRAMES + 1))
+    return np.asarray(levels >= threshold)
+
+
+def _frames_near(is_audible: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Leaves out the middle of long pauses, which costs time and skews the models' average."""
+    near = np.convolve(is_audible, np.ones(2 * _KEPT_PAUSE_FRAMES + 1))
     return np.flatnonzero(near[_KEPT_PAUSE_FRAMES:-_KEPT_PAUSE_FRAMES])
 
 

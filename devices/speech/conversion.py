@@ -10,21 +10,13 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import WhisperSpec
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from protocols.errors import UserError
 
-
-def convert_whisper(source: Path, target: Path, name: str) -> None:
-    try:
-        with safe_open(source / "model.safetensors", framework="numpy") as tensors:  # type: ignore[no-untyped-call,unused-ignore]
-            spec = _specification(source, _Weights(tensors))
-    except (SafetensorError, KeyError, ValueError, TypeError, FileNotFoundError) as error:
-        raise UserError(
-            f'"{name}" is no whole Whisper model ({error}). '
-            "Name one such as openai/whisper-small.en, or copy it again."
-        ) from error
+def convert_whisper(source: Path, target: Path) -> None:
+    with safe_open(source / "model.safetensors", framework="numpy") as tensors:  # type: ignore[no-untyped-call,unused-ignore]
+        spec = _specification(source, _Weights(tensors))
     spec.validate()
     spec.optimize(quantization="int8")
     spec.save(str(target))

@@ -8,9 +8,10 @@ from functools import cached_property
 
 from devices.speech.alignment import UNLIKELY, Aligner, Slot, Span, slot_for
 from devices.speech.edits import Run, runs
+from devices.speech.heard import shared_out
 from devices.speech.sound import RATE_HZ, Pcm, from_pcm, resampled
 from devices.speech.text import MARKS, as_text, parse
-from protocols.speech import Vocabulary, Word, WordSource
+from protocols.speech import ENGLISH, Vocabulary, Word, WordSource
 
 _CONTEXT_WORDS = 3
 _MARGIN_S = 0.1
@@ -25,14 +26,16 @@ def retime(
     sound: Pcm,
     sample_rate_hz: float,
     vocabulary: Vocabulary,
+    language: str = ENGLISH,
 ) -> list[Word]:
     """The edited report. Untouched words are as they were; the rest are found in the sound.
 
-    A typed word that is not in the sound takes no time.
+    A typed word that is not in the sound takes no time. Outside English there is no aligner, so
+    typed words share the time of those that they replace.
     """
     if edited_text == as_text(words):
         return list(words)
-    edited = parse(edited_text)
+    edited = parse(edited_text, language)
     finder = _Finder(words, sound, sample_rate_hz, vocabulary)
     report: list[Word] = []
     for run in _without_chance_matches(runs(words, edited), words):
@@ -45,7 +48,11 @@ def retime(
             continue
         source: WordSource = "template" if _is_in_template(words, run.old) else "corrected"
         is_spoken = source == "corrected" and any(word.text not in MARKS for word in typed)
-        spans = finder.find(run.old, typed) if is_spoken else [None] * len(typed)
+        spans: Sequence[Span | None] = [None] * len(typed)
+        if is_spoken and language == ENGLISH:
+            spans = finder.find(run.old, typed)
+        elif is_spoken:
+            spans = _in_place_of(words[run.old.start : run.old.stop], typed)
         following = [word for word in words[run.old.stop :][:3] if _ends_a_gap(word)]
         for word, span in zip(typed, spans, strict=True):
             placed = _placed(word.model_copy(update={"source": source}), span, report, following)
@@ -88,7 +95,16 @@ def _is_same(was: Word, now: Word) -> bool:
 
 
 def _laid_out(word: Word, typed: Word) -> Word:
-    return word.model_copy(update={"new_paragraph": typed.new_paragraph, "heading": typed.heading})
+    return word.model_copy(
+        update=typed.model_dump(include={"new_paragraph", "heading", "spelling"})
+    )
+
+
+def _in_place_of(old: Sequence[Word], typed: Sequence[Word]) -> list[Span | None]:
+    if not (replaced := [word for word in old if _takes_time(word)]):
+        return [None] * len(typed)
+    spans = shared_out([word.text for word in typed], replaced[0].start_s, replaced[-1].end_s)
+    return [None if word.text in MARKS else span for word, span in zip(typed, spans, strict=True)]
 
 
 def _ends_a_gap(word: Word) -> bool:
@@ -144,8 +160,10 @@ class _Finder:
         was, now = self._length(replaced), self._length(typed)
         # Much more than was heard may never have been said.
         chance = _ALMOST_CERTAIN if now > 1.5 * was + 2 or not was else 1.0
+        if not all(word.was_said for word in replaced):
+            chance = 1.0  # there is speech here, of any length
         # What the reader took out may well have been said, and is then still in the sound.
-        spare = [Slot(word.text, UNLIKELY) for word in replaced]
+        spare = [Slot(word.text, UNLIKELY) for word in replaced if word.was_said]
         new = [slot_for(word.text, chance) for word in typed]
         first = [*_slots(before), *spare]
         slots = [*first, *new, *spare, *_slots(after)]
@@ -165,12 +183,14 @@ class _Finder:
         ]
         if any(spans) or not replaced:
             return spans
-        return self._aligner.spread(_slots(typed), (replaced[0].start_s, replaced[-1].end_s))
+        return _in_place_of(replaced, typed)
 
     def _context(self, outwards: range) -> list[Word]:
         """The nearest spoken words, with the marks among them, which may have been spoken too."""
         context, spoken = [], 0
         for word in (self._words[at] for at in outwards):
+            if word.source == "unheard":
+                break
             if _takes_time(word) or (word.text in MARKS and word.source != "template"):
                 context.append(word)
                 spoken += _takes_time(word)

@@ -2,87 +2,137 @@
 
 from __future__ import annotations
 
-import numpy as np
-import soxr
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
-from devices.speech.alignment import Aligner, slot_for
-from devices.speech.engines import Engine, Heard, Listener
-from devices.speech.numbers import pieces
-from devices.speech.pauses import FRAME_S, PauseDetector, Stretch
+from devices.speech.heard import Engine, Heard
+from devices.speech.pauses import PauseDetector, Phrase
+from devices.speech.phrase_words import PhraseRecogniser
 from devices.speech.report import compose
-from devices.speech.sound import RATE_HZ, Pcm, Sound, from_pcm
+from devices.speech.sound import Pcm
+from devices.speech.text import MARKS
 from protocols.speech import Word
 
-_SHORTEST_SPEECH_S = 0.12
-_FASTEST_SOUNDS_PER_S = 25
-_UNALIGNED_CONFIDENCE = 0.3
+_QUICK_PHRASE_S = 5.0
+"""A longer phrase would keep its last words waiting, so those are first recognised alone."""
+_UNSETTLED_S = 1.5
+"""Words this near the end of a phrase that was cut are recognised again with the next."""
+_PARTIAL_EVERY_S = 1.0
+_PHRASES_AT_ONCE = 2
 
 
 class Dictation:
     """One report. Each phrase is recognised at the pause after it."""
 
     def __init__(self, engine: Engine, sample_rate_hz: float) -> None:
-        self.partial = ""
-        """A streaming engine's guess at the phrase that is being spoken."""
-        self._engine = engine
-        self._resampler = soxr.ResampleStream(sample_rate_hz, RATE_HZ, 1, dtype="float32")
-        self._pauses = PauseDetector()
-        self._aligner = Aligner(engine.vocabulary)
-        self._listener: Listener | None = None
-        self._phrase: list[Stretch] = []
-        self._heard: list[Word] = []
         self.report: list[Word] = []
         """So far. It is replaced, never changed in place."""
+        self.partial = ""
+        """A guess at the phrase that is being spoken, if `guess_ahead` is asked for one."""
+        self._engine = engine
+        self._pauses = PauseDetector(sample_rate_hz)
+        self._recogniser = PhraseRecogniser(engine)
+        self._heard: list[Word] = []
+        self._early: list[Word] = []
+        """The open phrase's words, up to its last pause."""
+        self._early_s = 0.0
+        """How much of the open phrase they are from."""
+        self._whole: list[Heard] | None = None
+        """Those words, if they were heard in one go, as they would be if the phrase ended there."""
+        self._partial_s = 0.0
 
     def feed(self, sound: Pcm) -> None:
-        self._take(self._pauses.feed(self._resampler.resample_chunk(from_pcm(sound))))
+        self._take(self._pauses.feed(sound))
+
+    def guess_ahead(self, in_mid_speech: bool = False) -> None:
+        """Uses spare time on the open phrase. The finished report is the same without it.
+
+        As soon as a pause begins, the phrase is recognised as if it ended there. If it does, its
+        words have not had to wait for the pause to run out.
+        """
+        phrase = self._pauses.so_far()
+        if phrase is None or phrase.duration_s <= self._early_s:
+            return
+        new = phrase.part(self._early_s, phrase.duration_s)
+        if not phrase.is_cut:
+            if phrase.duration_s <= _QUICK_PHRASE_S or not self._early_s:
+                self._whole = self._recogniser.hear(phrase)
+                self._early = self._recogniser.rough_words(phrase, self._whole)
+            else:
+                self._whole = None
+                self._early += self._recogniser.rough_words(new, self._recogniser.hear(new))
+            self._early_s = self._partial_s = phrase.duration_s
+            self._show()
+        elif in_mid_speech and phrase.duration_s >= self._partial_s + _PARTIAL_EVERY_S:
+            heard = self._engine.recognise(new.sound)
+            self.partial = " ".join(word.text for word in heard if word.text not in MARKS)
+            self._partial_s = phrase.duration_s
 
     def finish(self) -> list[Word]:
-        rest = self._resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-        self._take(self._pauses.feed(rest) + self._pauses.finish())
+        self._take(self._pauses.finish())
         return list(self.report)
 
-    def _take(self, stretches: list[Stretch]) -> None:
-        heard_before = len(self._heard)
-        for stretch in stretches:
-            self._listener = self._listener or self._engine.listen()
-            self._phrase.append(stretch)
-            self.partial = self._listener.add(stretch.sound)
-            if not stretch.ends_phrase:
-                continue
-            voiced = [piece for piece in self._phrase if piece.is_voiced]
-            if len(voiced) * FRAME_S >= _SHORTEST_SPEECH_S:
-                sound = np.concatenate([piece.sound for piece in self._phrase])
-                self._heard += self._timed(self._listener.finish(), sound, self._phrase[0].start_s)
-            self._listener, self._phrase, self.partial = None, [], ""
-        if len(self._heard) > heard_before:
-            self.report = compose(self._heard, self._engine.vocabulary)
+    def _take(self, phrases: Iterable[Phrase]) -> None:
+        taken = False
+        for phrase in phrases:
+            known = self._whole if self._early_s == phrase.duration_s else None
+            words = self._recogniser.words(phrase, known)
+            if phrase.is_cut:
+                words = _settled(words, phrase, self._pauses)
+            self._heard += words
+            self._early, self._early_s, self._partial_s, taken = [], 0.0, 0.0, True
+        if taken:
+            self._show()
 
-    def _timed(self, heard: list[Heard], sound: Sound, start_s: float) -> list[Word]:
-        heard = [Heard(piece, word.confidence) for word in heard for piece in pieces(word.text)]
-        slots = [slot_for(word.text) for word in heard]
-        length = sum(self._aligner.length(word.text) for word in heard)
-        if length > _FASTEST_SOUNDS_PER_S * len(sound) / RATE_HZ:
-            return []  # nobody talks so fast: the engine has made it up, or recited its prompt
-        spans, ceiling = self._aligner.align(slots, sound), 1.0
-        if spans is None:
-            spans = self._aligner.spread(slots, (0, len(sound) / RATE_HZ))
-            ceiling = _UNALIGNED_CONFIDENCE
-        words, end_s = [], 0.0
-        for word, slot, span in zip(heard, slots, spans, strict=True):
-            begin_s, end_s = span or (end_s, end_s)
-            words.append(
-                Word(
-                    text=slot.text if span else word.text,
-                    start_s=round(start_s + begin_s, 3),
-                    end_s=round(start_s + end_s, 3),
-                    confidence=round(min(word.confidence, ceiling), 3),
-                )
-            )
-        return words
+    def _show(self) -> None:
+        words = [*self._heard, *self._early]
+        self.report = compose(words, self._engine.vocabulary, self._engine.language)
+        self.partial = ""
 
 
 def transcribe(engine: Engine, sound: Pcm, sample_rate_hz: float) -> list[Word]:
-    dictation = Dictation(engine, sample_rate_hz)
-    dictation.feed(sound)
-    return dictation.finish()
+    return transcribe_pieces(engine, [sound], sample_rate_hz)
+
+
+def transcribe_pieces(engine: Engine, pieces: Iterable[Pcm], sample_rate_hz: float) -> list[Word]:
+    """The report that a `Dictation` gives, for sound that is all at hand.
+
+    Parts of recognising a phrase take only one core, so the next is begun meanwhile.
+    """
+    pauses, recogniser = PauseDetector(sample_rate_hz), PhraseRecogniser(engine)
+
+    def phrases() -> Iterator[Phrase]:
+        for piece in pieces:
+            yield from pauses.feed(piece)
+        yield from pauses.finish()
+
+    heard: list[Word] = []
+    begun: deque[Future[list[Word]]] = deque()
+    with ThreadPoolExecutor(_PHRASES_AT_ONCE) as pool:
+        for phrase in phrases():
+            begun.append(pool.submit(recogniser.words, phrase))
+            # Where the next phrase starts depends on the words of one that was cut.
+            while len(begun) > (1 if phrase.is_cut else _PHRASES_AT_ONCE):
+                heard += begun.popleft().result()
+            if phrase.is_cut:
+                heard += _settled(begun.pop().result(), phrase, pauses)
+        heard += (word for words in begun for word in words.result())
+    return compose(heard, engine.vocabulary, engine.language)
+
+
+def _settled(words: Sequence[Word], phrase: Phrase, pauses: PauseDetector) -> list[Word]:
+    """The words to keep of a phrase that was cut. The next phrase then starts between two words."""
+    earliest_s = phrase.in_stream_s(phrase.duration_s / 2)
+    latest_s = phrase.in_stream_s(phrase.duration_s - _UNSETTLED_S)
+    edges = [
+        (round(word.start_s - words[at - 1].end_s, 2), at)
+        for at, word in enumerate(words)
+        if at and word.text not in MARKS and earliest_s <= word.start_s <= latest_s
+    ]
+    if not edges:
+        pauses.go_on_from(phrase.in_stream_s(phrase.duration_s))
+        return list(words)
+    gap_s, at = max(edges)
+    pauses.go_on_from(words[at].start_s - gap_s / 2)
+    return list(words[:at])

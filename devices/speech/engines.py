@@ -1,57 +1,41 @@
-"""The one interface of the speech recognisers."""
+"""Loads the speech engine that a rig names."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+import psutil
 
+from devices.speech.heard import Engine
 from devices.speech.models import describe_recogniser, recogniser_folder, recogniser_is_ready
 from protocols.errors import UserError
-from protocols.speech import SpeechSettings, Vocabulary
+from protocols.speech import ENGLISH, SpeechSettings, Vocabulary
 
-if TYPE_CHECKING:
-    from devices.speech.sound import Sound
-
-
-@dataclass(frozen=True)
-class Heard:
-    """A word or a mark as an engine wrote it, in lower case."""
-
-    text: str
-    confidence: float
-    start_s: float | None = None
-    """Seconds from the start of the phrase, if the engine tells."""
-    end_s: float | None = None
+_MOST_THREADS = 4
 
 
-class Listener(Protocol):
-    """Recognises one phrase."""
-
-    def add(self, sound: Sound) -> str:
-        """Take the next piece. A streaming engine answers with its guess so far."""
-
-    def finish(self) -> list[Heard]: ...
-
-
-class Engine(Protocol):
-    description: dict[str, str]
-    vocabulary: Vocabulary
-
-    def listen(self) -> Listener: ...
-
-
-def load_engine(settings: SpeechSettings, vocabulary: Vocabulary) -> Engine:
+def load_engine(
+    settings: SpeechSettings, vocabulary: Vocabulary, language: str = ENGLISH, is_live: bool = False
+) -> Engine:
     """The engine, warmed up. It never uses the network."""
+    settings.require_language(language)
     if not recogniser_is_ready(settings):
         raise UserError(
             f'The speech model "{settings.model}" is not on this computer. '
             "Run `readingroom models` to fetch it."
         )
     folder, description = recogniser_folder(settings), describe_recogniser(settings)
+    cores = psutil.cpu_count(logical=False) or 1
     if settings.engine == "vosk":
         from devices.speech.vosk_engine import VoskEngine
 
-        return VoskEngine(folder, description, vocabulary)
-    from devices.speech.whisper_engine import WhisperEngine
+        return VoskEngine(folder, description, vocabulary, language)
+    if settings.engine == "whisper":
+        from devices.speech.whisper_engine import WhisperEngine
 
-    return WhisperEngine(folder, description, vocabulary, settings.device)
+        # CTranslate2's threads wait on each other, so one core is left to the viewer.
+        threads = max(min(cores - 1, _MOST_THREADS), 1)
+        return WhisperEngine(folder, description, vocabulary, language, settings.device, threads)
+    from devices.speech.parakeet.engine import ParakeetEngine
+
+    # Live, one phrase has all the cores. Sound that is at hand is taken two phrases at a time.
+    threads = min(cores if is_live else max(cores // 2, 1), _MOST_THREADS)
+    return ParakeetEngine(folder, description, vocabulary, language, threads)

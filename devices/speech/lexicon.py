@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from devices.speech.edits import runs
-from devices.speech.language import Language
+from devices.speech.terms import Terms
 from devices.speech.text import MARKS, is_critical
 from protocols.speech import Vocabulary, Word
 
@@ -25,7 +25,7 @@ def propose(
     later report, so it must have been made twice, and wherever those words were heard, and may not
     touch a side, a negation or a number.
     """
-    language = Language(vocabulary)
+    known = Terms(vocabulary).words
     terms: Counter[str] = Counter()
     corrections: Counter[tuple[Texts, Texts]] = Counter()
     heard: Counter[Texts] = Counter()
@@ -37,7 +37,7 @@ def propose(
             if run.is_same:
                 continue
             typed = tuple(corrected[at].text for at in run.new)
-            terms.update(text for text in typed if _is_term(text) and not language.knows(text))
+            terms.update(text for text in typed if _is_term(text) and text not in known)
             if all(recognised[at].source == "recognised" for at in run.old):
                 corrections[texts[run.old.start : run.old.stop], typed] += 1
     replacements = {
@@ -54,4 +54,6 @@ def propose(
 
 
 def _is_term(text: str) -> bool:
-    return len(text) > 1 and text.replace("-", "").replace("'", "").isalpha()
+    return (
+        len(text) > 1 and not is_critical(text) and text.replace("-", "").replace("'", "").isalpha()
+    )

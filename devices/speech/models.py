@@ -16,19 +16,18 @@ from pydantic import ValidationError
 
 from protocols.errors import UserError
 from protocols.model import Model
-from protocols.speech import SpeechSettings
+from protocols.speech import DEFAULT_MODELS, SpeechSettings
 
 VOICE_REPOSITORY = "rhasspy/piper-voices"
 VOICE_FILE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 _MANIFEST = "readingroom.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_WHISPER_FILES = [
-    "*config.json",
-    "tokenizer.json",
-    "vocabulary.*",
-    "model.bin",
-    "model.safetensors",
-]
+_WEIGHTS = "model.safetensors"
+_HUB_FILES = {
+    "parakeet": ["config.json", "tokenizer.json", _WEIGHTS],
+    "whisper": ["*config.json", "tokenizer.json", "vocabulary.*", "model.bin", _WEIGHTS],
+    "vosk": None,
+}
 
 
 class CachedFile(Model):
@@ -52,11 +51,10 @@ def cache_folder() -> Path:
 def recogniser_folder(settings: SpeechSettings) -> Path:
     """Where the engine loads its model from, whether or not it is there yet."""
     folder = Path(settings.model).expanduser()
-    if not folder.is_dir():
+    if not settings.model or not folder.is_dir():
         return cache_folder() / re.sub(r"[^\w.-]+", "--", f"{settings.engine}/{settings.model}")
-    weights = folder / "model.safetensors"
-    if settings.engine == "whisper" and weights.is_file() and not (folder / "model.bin").exists():
-        return cache_folder() / f"whisper--{_stamp(weights)}"
+    if _needs_converting(folder, settings.engine):
+        return cache_folder() / f"{settings.engine}--{_stamp(folder / _WEIGHTS)}"
     return folder
 
 
@@ -83,6 +81,8 @@ def fetch_recogniser(settings: SpeechSettings) -> Path:
     folder = recogniser_folder(settings)
     if recogniser_is_ready(settings):
         return folder
+    if not settings.model:
+        raise UserError(f"No {settings.engine} model is named. {_needs(settings)}")
     named = Path(settings.model).expanduser()
     if folder == named:
         raise UserError(f"{named}: no {settings.engine} model in this folder. {_needs(settings)}")
@@ -91,24 +91,19 @@ def fetch_recogniser(settings: SpeechSettings) -> Path:
             f'Speech model "{settings.model}" is no folder, and no hub name such as '
             f'"{SpeechSettings().model}". Correct [speech] model in the rig file.'
         )
-    if settings.engine == "vosk" and settings.model == SpeechSettings().model:
-        raise UserError(f"Vosk has no default model. {_needs(settings)}")
 
     def build(downloads: Path, target: Path) -> tuple[str, str]:
         if named.is_dir():
             source, name = named, named.resolve().name
-            revision = f"sha256:{_sha256(named / 'model.safetensors')}"
+            revision = f"sha256:{_sha256(named / _WEIGHTS)}"
         else:
-            patterns = _WHISPER_FILES if settings.engine == "whisper" else None
+            patterns = _HUB_FILES[settings.engine]
             source, name = _download(settings.model, patterns, downloads), settings.model
             revision = source.name
         if _holds_model(source, settings.engine):
             shutil.copytree(source, target, dirs_exist_ok=True)
-        elif settings.engine == "whisper" and (source / "model.safetensors").is_file():
-            from devices.speech.conversion import convert_whisper
-
-            print(f"Converting {name} for this computer.", file=sys.stderr)
-            convert_whisper(source, target, name)
+        elif _needs_converting(source, settings.engine):
+            _convert(source, target, name, settings)
         else:
             raise UserError(f'"{name}" is no {settings.engine} model. {_needs(settings)}')
         return name, revision
@@ -174,6 +169,22 @@ def _install(folder: Path, build: Callable[[Path, Path], tuple[str, str]]) -> Pa
     return folder
 
 
+def _convert(source: Path, target: Path, name: str, settings: SpeechSettings) -> None:
+    from safetensors import SafetensorError
+
+    from devices.speech.conversion import convert_whisper
+    from devices.speech.parakeet.conversion import convert_parakeet
+
+    print(f"Converting {name} for this computer.", file=sys.stderr)
+    try:
+        (convert_whisper if settings.engine == "whisper" else convert_parakeet)(source, target)
+    except (SafetensorError, KeyError, ValueError, TypeError, FileNotFoundError) as error:
+        raise UserError(
+            f'"{name}" is no whole {settings.engine.title()} model ({error}). '
+            f"Name one such as {DEFAULT_MODELS[settings.engine]}, or copy it again."
+        ) from error
+
+
 def _download(repository: str, patterns: list[str] | None, downloads: Path) -> Path:
     from huggingface_hub import snapshot_download
 
@@ -190,6 +201,7 @@ def _download(repository: str, patterns: list[str] | None, downloads: Path) -> P
 
 def _needs(settings: SpeechSettings) -> str:
     files = {
+        "parakeet": "config.json, tokenizer.json and model.safetensors",
         "whisper": "tokenizer.json, and model.safetensors or model.bin",
         "vosk": "am/final.mdl, as in an unpacked model from alphacephei.com/vosk/models",
     }
@@ -199,7 +211,12 @@ def _needs(settings: SpeechSettings) -> str:
 def _holds_model(folder: Path, engine: str) -> bool:
     if engine == "vosk":
         return (folder / "am" / "final.mdl").is_file() or (folder / "final.mdl").is_file()
-    return (folder / "model.bin").is_file() and (folder / "tokenizer.json").is_file()
+    weights = "model.bin" if engine == "whisper" else "encoder.onnx"
+    return (folder / weights).is_file() and (folder / "tokenizer.json").is_file()
+
+
+def _needs_converting(folder: Path, engine: str) -> bool:
+    return engine != "vosk" and (folder / _WEIGHTS).is_file() and not _holds_model(folder, engine)
 
 
 def _manifest(folder: Path) -> Manifest | None:

@@ -25,6 +25,7 @@ _SHORT_UNITS = {
 }
 _COUNTED = re.compile(r"degrees?|french|gauge|hours?|days?|weeks?|months?|years?")
 _VERTEBRAE = {"c": 7, "t": 12, "l": 5, "s": 5}
+_AFTER_A_SCORE = ("", ".", ",", "period", "comma")
 _NUMERAL = re.compile(r"\d*\.?\d+")
 
 
@@ -33,12 +34,12 @@ def written(texts: Sequence[str], start: int) -> tuple[str, int] | None:
     text = texts[start]
     if text in _VERTEBRAE and (level := _whole(texts, start + 1)):
         return (f"{text}{level[0]}", level[1]) if 1 <= level[0] <= _VERTEBRAE[text] else None
+    if start and texts[start - 1].endswith("rads") and (score := _rads_score(texts, start)):
+        return score
     if vertebra := re.fullmatch(r"([ctls])-(\d{1,2})", text):
         return vertebra[1] + vertebra[2], start + 1
     if text in _SHORT_UNITS and start and _follows_number(texts, start):
         return _SHORT_UNITS[text], start + 1
-    if text == "x" and start and _number(texts, start - 1) and _measures(texts, start + 1):
-        return "by", start + 1
     if not (number := _number(texts, start)):
         return None
     numeral, stop = number
@@ -94,6 +95,17 @@ def _say_whole(digits: str) -> list[str]:
         size, name = (100, "hundred") if value < 1000 else (1000, "thousand")
         head, rest = [*_say_whole(str(value // size)), name], value % size
     return head + (_say_whole(str(rest)) if rest else [])
+
+
+def _rads_score(texts: Sequence[str], start: int) -> tuple[str, int] | None:
+    """The score "4 C" is one token, but in "BI-RADS 4 a biopsy is advised" the "a" is a word."""
+    number, stop = _whole(texts, start) or (0, start + 1)
+    letter = _at(texts, stop)
+    if letter in ("b", "c") or (letter == "a" and _at(texts, stop + 1) in _AFTER_A_SCORE):
+        # Before a letter, "for" can only be the number that sounds the same.
+        number = 4 if texts[start] == "for" else number
+        return (f"{number}{letter}", stop + 1) if number else None
+    return (str(number), stop) if _whole(texts, start) else None
 
 
 def _at(texts: Sequence[str], index: int) -> str:

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from piper.phonemize_espeak import ESPEAK_DATA_DIR, EspeakPhonemizer
-from pocketsphinx import get_model_path
+from pocketsphinx import NGramModel, get_model_path
 
 from devices.paths import in_plain_letters
 from devices.speech.numbers import sayings
@@ -18,6 +18,7 @@ from protocols.speech import Vocabulary
 Phones = tuple[str, ...]
 
 _MOST_VARIANTS = 4
+_NEVER_LOG_P = -1_000_000
 # As eSpeak writes British English, which is what the synthetic voice was trained on.
 _IPA = dict(
     pair.split("=")
@@ -99,6 +100,16 @@ def english() -> dict[str, str]:
             word = entry.partition("(")[0]
             words[word] = f"{words[word]}|{phones}" if word in words else phones
     return words
+
+
+def is_in_use(word: str) -> bool:
+    """Whether everyday English has this word. CMUdict also has many thousands of rare surnames."""
+    return bool(_everyday_english().prob([word]) > _NEVER_LOG_P)
+
+
+@cache
+def _everyday_english() -> NGramModel:
+    return NGramModel.readfile(get_model_path("en-us/en-us.lm.bin"))
 
 
 @cache

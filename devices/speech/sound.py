@@ -18,7 +18,7 @@ def from_pcm(pcm: Pcm) -> Sound:
     return np.asarray(pcm, dtype=np.float32).reshape(-1) / np.float32(_FULL_SCALE)
 
 
-def to_pcm(sound: Sound) -> Pcm:
+def to_pcm(sound: Sound | NDArray[np.float64]) -> Pcm:
     return np.clip(np.rint(sound * _FULL_SCALE), -_FULL_SCALE, _FULL_SCALE - 1).astype(np.int16)
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 
-from protocols.speech import Word
+from protocols.speech import ENGLISH, Word
 
 MARKS = frozenset(".,/:;?!()")
 SPOKEN_AS = {".": "period", ",": "comma", "/": "slash"}
@@ -14,33 +16,37 @@ HEADINGS = frozenset(
     {"findings", "impression", "conclusion", "comparison", "indication", "history", "technique"}
 )
 SIDES = frozenset({"left", "right", "bilateral", "bilaterally", "both", "unilateral"})
-NEGATIONS = frozenset({"no", "not", "without", "nor", "neither", "none", "negative", "absent"})
+NEGATIONS = frozenset(
+    {"no", "not", "without", "nor", "neither", "none", "negative", "absent", "never", "cannot"}
+)
 _NUMBERS = re.compile(
     r".*\d.*|[cm]m|one|two|three|four|five|six|seven|eight|nine|ten|first|second|third|fourth"
-    r"|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth"
+    r"|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth|zero|eleven|twelve|half|hundred|thousand"
+    r"|(thir|four|fif|six|seven|eigh|nine)teen|(twen|thir|for|fif|six|seven|eigh|nine)ty(-.*)?"
+    r"|(centi|milli)(meter|metre|liter|litre)s?"
 )
-_CAPITALS = re.compile(
-    r"[ctls]\d{1,2}(-[ctls]?\d{1,2})?|ap|pa|ct|cta|mri|picc|svc|ivc|ij|ng|og|et|ett|icd|aicd|cabg"
-    r"|copd|chf|ards|ecmo|lvad|iabp|tavr|ekg|ecg|icu|tb|hiv|ild|uip|nsip|cxr|covid|covid-19|vp|ge"
-)
+_CODES = re.compile(r"[ctls]\d{1,2}(-[ctls]?\d{1,2})?|\d[a-d]|covid-19")
 # A point, comma, colon or slash between digits is part of a number: 1.5, 1,200, 10:30, 3/4.
 _TOKEN = re.compile(r"\n|(?:(?<![\w.])\.(?=\d)|(?<=\d)[.,:/](?=\d)|[^\s.,/:;?!()])+|[.,/:;?!()]")
 _DOUBT = 0.5
 _DOUBT_IF_CRITICAL = 0.85
 
 
-def parse(text: str) -> list[Word]:
+def parse(text: str, language: str = ENGLISH) -> list[Word]:
     """The words of a text, with their paragraphs and headings but no times."""
     words: list[Word] = []
     new_paragraph = False
-    for token in _TOKEN.findall(text.lower()):
+    for token in _TOKEN.findall(text):
         if token == "\n":
             new_paragraph = bool(words)
-        elif token == ":" and words and _could_head(words):
+        elif token == ":" and language == ENGLISH and words and _could_head(words):
             heading = {"heading": True, "new_paragraph": len(words) > 1}
             words[-1] = words[-1].model_copy(update=heading)
         else:
-            words.append(Word(text=token, start_s=0, end_s=0, new_paragraph=new_paragraph))
+            word = Word(text=token.lower(), start_s=0, end_s=0, new_paragraph=new_paragraph)
+            words.append(
+                word if language == ENGLISH else word.model_copy(update={"spelling": token})
+            )
             new_paragraph = False
     return words
 
@@ -48,6 +54,29 @@ def parse(text: str) -> list[Word]:
 def tokens(text: str) -> list[str]:
     """A text's words and marks, in lower case."""
     return [token for token in _TOKEN.findall(text.lower()) if token != "\n"]
+
+
+def said(text: str) -> tuple[str, ...]:
+    """A text's words, in lower case and without its marks."""
+    return tuple(token for token in tokens(text) if token not in MARKS)
+
+
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Where each word and mark starts and stops in a text."""
+    return [found.span() for found in _TOKEN.finditer(text) if found[0] != "\n"]
+
+
+def listed_in(text: str) -> list[str]:
+    """The entries of a built-in list, which commas part."""
+    lines = (line for line in text.splitlines() if not line.startswith("#"))
+    return [entry.strip() for line in lines for entry in line.split(",") if entry.strip()]
+
+
+@cache
+def abbreviations() -> frozenset[str]:
+    """The tokens that an English report has in capitals."""
+    file = files("devices.speech") / "data/abbreviations.txt"
+    return frozenset(listed_in(file.read_text(encoding="utf-8")))
 
 
 def as_text(words: Sequence[Word]) -> str:
@@ -66,13 +95,15 @@ def word_spans(words: Sequence[Word]) -> list[tuple[int, int]]:
 
 def is_critical(text: str) -> bool:
     """Whether a report says something else if this word is wrong."""
-    return text in SIDES or text in NEGATIONS or text == "with" or bool(_NUMBERS.fullmatch(text))
+    if text.partition("-")[0] in SIDES or text in NEGATIONS or text.endswith("n't"):
+        return True
+    return text == "with" or bool(_NUMBERS.fullmatch(text))
 
 
 def is_doubtful(word: Word) -> bool:
     """Whether the reader should look at this word before accepting the report."""
     if word.source != "recognised" or word.text in MARKS:
-        return False
+        return word.source == "unheard"
     return word.confidence < (_DOUBT_IF_CRITICAL if is_critical(word.text) else _DOUBT)
 
 
@@ -99,10 +130,15 @@ def _pieces(words: Sequence[Word]) -> list[tuple[str, str, str]]:
             gap = " " if between_digits and word.text[:1].isdigit() else ""
         else:
             gap = " "
-        shown = word.text
-        if word.heading or _CAPITALS.fullmatch(shown):
+        shown = word.spelling or word.text
+        is_capitals = shown in abbreviations() or _CODES.fullmatch(shown)
+        if word.heading or (is_capitals and not word.spelling):
             shown = shown.upper()
         elif before is None or word.new_paragraph or before.heading or before.text in SENTENCE_ENDS:
-            shown = shown[:1].upper() + shown[1:] if shown[:1].isascii() else shown
+            shown = (
+                capital + shown[1:]
+                if (capital := shown[:1].upper()).lower() == shown[:1]
+                else shown
+            )
         pieces.append((gap, shown, ":" if word.heading else ""))
     return pieces

@@ -2,9 +2,10 @@
 
 from devices.speech.models import fetch_recogniser, fetch_voice
 from protocols.speech import SpeechSettings
-from tests.support.live import SMALL_SPEECH
+from tests.support.live import MANY_LANGUAGES, SMALL_SPEECH
 
 if __name__ == "__main__":
     fetch_recogniser(SpeechSettings())
     fetch_recogniser(SpeechSettings(**SMALL_SPEECH))
+    fetch_recogniser(SpeechSettings(**MANY_LANGUAGES))
     fetch_voice()

@@ -16,6 +16,7 @@ from protocols.streams import GAZE_KIND, SOUND_KIND
 from tests.support.studies import COMMAND
 
 SMALL_SPEECH = {"model": "openai/whisper-tiny.en"}
+MANY_LANGUAGES = {"model": "openai/whisper-base"}
 
 
 def wait_for(condition, what, within_s=180):

@@ -1,6 +1,7 @@
 """Turn sound files into timed words, as a live dictation would be.
 
-Writes DIR/<name>.csv in the columns of REFLACX's timestamps_transcription.csv.
+Writes DIR/<name>.csv in the columns of REFLACX's timestamps_transcription.csv, and
+DIR/details/<name>.csv, which adds each word's confidence and marks speech that got no words.
 """
 
 from __future__ import annotations
@@ -10,83 +11,88 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protocols.errors import UserError
+from ui.speech_flags import add_speech_flags, speech_settings
 
 if TYPE_CHECKING:
-    from devices.speech.engines import Engine
+    from devices.speech.heard import Engine
     from protocols.speech import Word
 
-_COLUMNS = ["word", "timestamp_start_word", "timestamp_end_word"]
+_DETAILS = "details"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("audio", nargs="+", type=Path, help="WAV, FLAC, OGG or MP3 files")
+    parser.add_argument(
+        "audio", nargs="+", type=Path, help="WAV, FLAC, MP3, M4A or other files with sound"
+    )
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument(
-        "--study", type=Path, metavar="DIR", help="use this study's vocabulary and rig's engine"
+        "--study", type=Path, metavar="DIR", help="use this study's language, vocabulary and engine"
     )
-    parser.add_argument("--model", help="a hub name or a folder, in place of the usual model")
-    parser.add_argument("--engine", choices=["whisper", "vosk"])
+    parser.add_argument(
+        "--language", metavar="CODE", type=str.lower, help="such as de or es (default: en)"
+    )
+    add_speech_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    import pandas as pd
     from tqdm import tqdm
 
+    from collector.store.answer_tables import words_table
+    from collector.store.file import to_frame
+    from collector.store.outputs import output_folder
+    from collector.store.schema import REFLACX_WORDS
     from devices.speech.engines import load_engine
     from devices.speech.models import fetch_recogniser
-    from protocols.load import load_rig, load_study
-    from protocols.speech import SpeechSettings, Vocabulary
+    from protocols.load import load_study
+    from protocols.speech import ENGLISH, Vocabulary
     from protocols.tables import write_table
 
-    _check(args.audio)
-    settings = load_rig(args.study).speech if args.study else SpeechSettings()
-    chosen = {name: value for name in ("engine", "model") if (value := getattr(args, name))}
-    settings = settings.model_copy(update=chosen)
-    vocabulary = load_study(args.study).vocabulary if args.study else Vocabulary()
-    args.out.mkdir(parents=True, exist_ok=True)
-    fetch_recogniser(settings)
-    engine = load_engine(settings, vocabulary)
-    for path in tqdm(args.audio, unit="file", disable=None):
-        spoken = [word for word in _words(engine, path) if word.source != "template"]
-        rows = [(word.text, word.start_s, word.end_s) for word in spoken]
-        table = args.out / f"{path.stem}.csv"
-        write_table(pd.DataFrame(rows, columns=_COLUMNS), table, lineterminator="\r\n")
-        tqdm.write(f"{table}: {len(rows)} words and marks")
+    durations_s = _check(args.audio)
+    settings = speech_settings(args, args.study)
+    study = load_study(args.study) if args.study else None
+    language = args.language or (study.language if study else ENGLISH)
+    settings.require_language(language)
+    with output_folder(args.out, "table") as outputs:
+        for path in args.audio:
+            outputs.require_free(args.out / f"{path.stem}.csv")
+            outputs.require_free(args.out / _DETAILS / f"{path.stem}.csv")
+        fetch_recogniser(settings)
+        engine = load_engine(settings, study.vocabulary if study else Vocabulary(), language)
+        for path, duration_s in tqdm(durations_s.items(), unit="file", disable=None):
+            words, table = _words(engine, path, duration_s), args.out / f"{path.stem}.csv"
+            said = to_frame(words_table([word for word in words if word.was_said]))
+            for target, rows in (
+                (table, said[list(REFLACX_WORDS)]),
+                (args.out / _DETAILS / table.name, to_frame(words_table(words))),
+            ):
+                write_table(rows, outputs.claim(target), lineterminator="\r\n")
+            tqdm.write(f"{table}: {len(said)} words and marks")
+            for word in words:
+                if word.source == "unheard":
+                    tqdm.write(
+                        f"{path}: the speech from {word.start_s:.1f} to {word.end_s:.1f} s "
+                        "got no words. Listen to it."
+                    )
 
 
-def _check(paths: list[Path]) -> None:
-    """Finds a bad file before the model loads, not an hour into the run."""
-    import soundfile
+def _check(paths: list[Path]) -> dict[Path, float | None]:
+    """Each file's length. A bad one is found before the model loads, not an hour into the run."""
+    from devices.audio.sound_file import sound_duration_s
 
     by_stem: dict[str, Path] = {}
     for path in paths:
         if (other := by_stem.setdefault(path.stem.casefold(), path)) != path:
             raise UserError(f"{other} and {path} would both become {path.stem}.csv. Rename one.")
-        with path.open("rb") as file:
-            try:
-                soundfile.info(file)
-            except soundfile.LibsndfileError as error:
-                raise _unreadable(path, error.error_string) from error
+    return {path: sound_duration_s(path) for path in paths}
 
 
-def _words(engine: Engine, path: Path) -> list[Word]:
-    import soundfile
+def _words(engine: Engine, path: Path, duration_s: float | None) -> list[Word]:
     from tqdm import tqdm
 
-    from devices.speech.dictation import Dictation
-    from devices.speech.sound import to_pcm
+    from devices.audio.sound_file import sound_pieces
+    from devices.speech.dictation import transcribe_pieces
+    from devices.speech.sound import RATE_HZ
 
-    try:
-        with soundfile.SoundFile(path) as file:
-            dictation = Dictation(engine, file.samplerate)
-            seconds = file.blocks(file.samplerate, dtype="float32", always_2d=True)
-            total = file.frames // file.samplerate + 1
-            for second in tqdm(seconds, path.name, total, leave=False, unit="s", disable=None):
-                dictation.feed(to_pcm(second.mean(axis=1)))
-    except soundfile.LibsndfileError as error:
-        raise _unreadable(path, error.error_string) from error
-    return dictation.finish()
-
-
-def _unreadable(path: Path, cause: str) -> UserError:
-    return UserError(f"{path}: cannot be read as sound. {cause} Save it as WAV, FLAC, OGG or MP3.")
+    seconds, total = sound_pieces(path, RATE_HZ), duration_s and int(duration_s) + 1
+    shown = tqdm(seconds, path.name, total, leave=False, unit="s", disable=None)
+    return transcribe_pieces(engine, shown, RATE_HZ)

@@ -112,7 +112,7 @@ class Meter:
             off_image_fraction=_off_image_fraction(reading.records("fixation_parts")),
             clock_error_ms=1000 * max(errors_s, default=nan),
             drift_deg=self._drift_deg(start_s),
-            word_count=sum(w.source != "template" and w.text[:1].isalnum() for w in reading.words),
+            word_count=sum(w.was_said and w.text[:1].isalnum() for w in reading.words),
             sound_missing_s=info.sound_missing_s,
             **self._out_of_sight(reading),
             **self._calibration(reading),

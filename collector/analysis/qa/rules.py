@@ -128,6 +128,9 @@ def _dictation(reading: Reading, m: Measures) -> Iterator[Flag]:
         yield Flag("no_words", "There is sound, but no recogniser could be run on it.")
     elif not m.word_count:
         yield Flag("no_words", "The transcript is empty.")
+    unheard = [word for word in reading.words if word.source == "unheard"]
+    if spans := ", ".join(f"{word.start_s:.1f} to {word.end_s:.1f} s" for word in unheard):
+        yield Flag("unheard", f"Speech got no words from {spans}.")
 
 
 def _labels(reading: Reading, _: Measures) -> Iterator[Flag]:

@@ -22,6 +22,7 @@ from devices.speech.dictation import Dictation
 from devices.speech.engines import load_engine
 from protocols.events import ReadingEnded, RecogniserLoaded, StepEnded, WordsHeard, parse_event
 from protocols.samples import Sound
+from protocols.speech import Word
 from protocols.streams import SOUND_KIND, SOUND_RATE_HZ, SoundBlock
 
 _LAST_BLOCK_WITHIN_S = 1.5
@@ -35,7 +36,13 @@ _NO_SOUND: Sound = np.zeros(0, np.int16)
 
 class SpeechWorker(Worker):
     def open(self) -> None:
-        self._engine = load_engine(self.plan.rig.speech, self.plan.study.vocabulary)
+        study = self.plan.study
+        self._engine = load_engine(
+            self.plan.rig.speech, study.vocabulary, study.language, is_live=True
+        )
+        self._shows_words = any(
+            step.kind == "dictation" and step.show_words for step in study.steps
+        )
         self.emit(RecogniserLoaded(time_s=now_s(), description=self._engine.description))
         self._blocks: queue.SimpleQueue[SoundBlock | None] = queue.SimpleQueue()
         self._dictation: Dictation | None = None
@@ -93,7 +100,8 @@ class SpeechWorker(Worker):
             missed = block.position > self._fed or block.position < 0
             if missed and not self._catch_up(block.position):
                 return
-            self._feed(block.sound[max(self._fed - block.position, 0) :])
+            has_time = self._blocks.empty() and not block.last
+            self._feed(block.sound[max(self._fed - block.position, 0) :], has_time)
             if block.last:
                 self._finish()
 
@@ -119,14 +127,17 @@ class SpeechWorker(Worker):
             microphone_is_out = journal.last_time_s() > time_s + _LAST_BLOCK_WITHIN_S
             return microphone_is_out or journal.last_time_s([SOUND_KIND]) > time_s
 
-    def _feed(self, sound: Sound) -> None:
+    def _feed(self, sound: Sound, has_time: bool = False) -> None:
         assert self._dictation
         before = self._dictation.report, self._dictation.partial
         with self._watch.working():
             self._dictation.feed(sound)
+            if has_time:
+                self._dictation.guess_ahead(self._shows_words)
         self._fed += len(sound)
         words, partial = self._dictation.report, self._dictation.partial
-        if words is not before[0] or partial != before[1]:
+        is_new = words is not before[0] and _latest_texts(words) != _latest_texts(before[0])
+        if is_new or partial != before[1]:
             self.emit(
                 WordsHeard(
                     time_s=now_s(),
@@ -144,3 +155,7 @@ class SpeechWorker(Worker):
         self.emit(WordsHeard(time_s=now_s(), reading_id=self._reading_id, words=words, final=True))
         self._finished_at[self._reading_id] = self._fed
         self._dictation, self._reading_id = None, ""
+
+
+def _latest_texts(words: list[Word]) -> list[str]:
+    return [word.text for word in words[-_LATEST_WORDS:]]

@@ -36,12 +36,14 @@ def test_a_named_folder_is_used_as_it_is_and_its_path_is_not_recorded(
     settings = SpeechSettings(model=str(folder))
     assert models.fetch_recogniser(settings) == folder
     assert models.describe_recogniser(settings).items() <= engine.description.items()
-    assert engine.description["model"] == "openai/whisper-small.en"
+    assert engine.description["model"] == "nvidia/parakeet-tdt-0.6b-v3"
 
 
 @pytest.mark.parametrize(
     ("engine_name", "file", "message"),
     [
+        ("parakeet", "notes.txt", "no parakeet model in this folder"),
+        ("parakeet", "model.safetensors", "no whole Parakeet model"),
         ("whisper", "notes.txt", "no whisper model in this folder"),
         ("whisper", "model.safetensors", "no whole Whisper model"),
         ("vosk", "notes.txt", "am/final.mdl"),
@@ -54,6 +56,21 @@ def test_a_folder_that_is_no_model_is_refused(empty_cache, tmp_path, engine_name
     with pytest.raises(UserError, match=message):  # noqa: PT012
         models.fetch_recogniser(settings)
         load_engine(settings, Vocabulary())
+
+
+@pytest.mark.parametrize(
+    ("given", "engine_name", "model"),
+    [
+        ({}, "parakeet", "nvidia/parakeet-tdt-0.6b-v3"),
+        ({"engine": "whisper"}, "whisper", "openai/whisper-small.en"),
+        ({"device": "cuda"}, "whisper", "openai/whisper-small.en"),
+        ({"model": "models/our-own"}, "whisper", "models/our-own"),
+        ({"model": "models/Parakeet"}, "parakeet", "models/Parakeet"),
+    ],
+)
+def test_a_rig_that_names_an_engine_or_a_model_gets_the_other_to_match(given, engine_name, model):
+    settings = SpeechSettings(**given)
+    assert (settings.engine, settings.model) == (engine_name, model)
 
 
 def test_damage_to_a_cached_model_is_found(tmp_path):

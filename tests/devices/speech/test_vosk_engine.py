@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from devices.speech.engines import Heard
+from devices.speech.heard import Heard
 from devices.speech.vosk_engine import VoskEngine
 from protocols.errors import UserError
 from protocols.speech import Vocabulary
@@ -29,10 +29,6 @@ class Recogniser:
         self.running = True
         return int(len(self.utterances) > 1)
 
-    def PartialResult(self):
-        guess = " ".join(token[0] for token in self.utterances[0])
-        return f'{{\n  "partial" : "{guess}"\n}}' if self.running else '{"text": ""}'
-
     def Result(self):
         if not self.running:
             return '{"text": ""}'
@@ -52,7 +48,7 @@ def load(tmp_path, monkeypatch):
     def with_recogniser(make):
         vosk = SimpleNamespace(SetLogLevel=int, Model=str, KaldiRecognizer=lambda *_: make())
         monkeypatch.setitem(sys.modules, "vosk", vosk)
-        return VoskEngine(tmp_path, {}, Vocabulary())
+        return VoskEngine(tmp_path, {}, Vocabulary(), "en")
 
     (tmp_path / "word_boundary.int").touch()
     return with_recogniser
@@ -60,22 +56,20 @@ def load(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("point", ".,")
 def test_words_keep_their_times_to_the_last_one_in_any_locale(load, point):
-    listener = load(lambda: Recogniser([[HEART], [NORMAL]], point)).listen()
-    assert listener.add(PIECE) == "heart"
-    assert listener.finish() == [Heard(*HEART), Heard("normal", 1.0, 1.5, 1.98)]
+    engine = load(lambda: Recogniser([[HEART], [NORMAL]], point))
+    assert engine.recognise(PIECE) == [Heard(*HEART), Heard("normal", 1.0, 1.5, 1.98)]
 
 
 def test_a_model_that_cannot_align_words_gives_no_times(load, tmp_path):
     (tmp_path / "word_boundary.int").unlink()
-    assert load(lambda: Recogniser([[HEART]], ".")).listen().finish() == [Heard("heart", 0.9)]
+    assert load(lambda: Recogniser([[HEART]], ".")).recognise(PIECE) == [Heard("heart", 0.9)]
 
 
 @pytest.mark.parametrize("unknown", ["[unk]", "<UNK>"])
 def test_an_unknown_word_is_not_written_but_makes_its_neighbour_doubtful(load, unknown):
     tokens = [HEART, ("[noise]", 1, 0.6, 1), NORMAL, (unknown, 0.75, 2, 2.4)]
-    listener = load(lambda: Recogniser([tokens], ".")).listen()
-    assert listener.add(PIECE) == "heart normal"
-    assert [(w.text, w.confidence) for w in listener.finish()] == [("heart", 0.9), ("normal", 0.25)]
+    heard = load(lambda: Recogniser([tokens], ".")).recognise(PIECE)
+    assert [(w.text, w.confidence) for w in heard] == [("heart", 0.9), ("normal", 0.25)]
 
 
 def test_a_model_that_cannot_decode_is_refused_before_anyone_speaks(load):

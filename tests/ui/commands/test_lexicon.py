@@ -15,9 +15,9 @@ def test_corrections_become_a_table_that_a_study_file_takes(tmp_path, capsys):
             [(1.5, 700, 300)],
             sound=np.zeros(72_000, np.int16),
             words=heard,
-            answers={"correction": "Zenker pouch"},
+            answers={"correction": "Quillon pouch"},
         )
     builder.finish()
     assert main(["lexicon", str(tmp_path)]) == 0
     proposed = Vocabulary(**tomlkit.loads(capsys.readouterr().out).unwrap()["vocabulary"])
-    assert proposed == Vocabulary(terms=("zenker",), replacements={"sinker": "zenker"})
+    assert proposed == Vocabulary(terms=("quillon",), replacements={"sinker": "quillon"})

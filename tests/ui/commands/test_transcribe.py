@@ -1,4 +1,6 @@
+import av
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -19,6 +21,43 @@ def test_stereo_and_empty_files_become_reflacx_tables(tmp_path):
     rows = [line.split(",") for line in table.removeprefix(HEADER).decode().splitlines()]
     assert [row[0] for row in rows] == ["no", "pleural", "effusion", "."]
     assert float(rows[0][1]) == pytest.approx(1, abs=0.06)
+
+
+def words_in(table):
+    return " ".join(word for word in pd.read_csv(table)["word"] if word not in ".,")
+
+
+def test_both_awkward_sound_files_come_out_right(shared, tmp_path):
+    files = map(str, (shared / "data/awkward_files").glob("*.flac"))
+    assert main(["transcribe", *files, "--out", str(tmp_path)]) == 0
+    assert words_in(tmp_path / "dictation-drops-sentence.csv") == (
+        "there is a left pleural effusion there is a right pleural effusion"
+    )
+    assert words_in(tmp_path / "stereo-inverted.csv") == (
+        "there is a small left pleural effusion no pneumothorax is seen"
+    )
+
+
+def test_a_phones_m4a_is_read_and_confidences_are_kept_beside_the_table(tmp_path):
+    speech = np.pad(synthesise("The liver is normal.", 48_000), 48_000)
+    with av.open(tmp_path / "memo.m4a", "w") as file:
+        stream = file.add_stream("aac", 48_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(speech[None], "s16", "mono")
+        frame.sample_rate = 48_000
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    assert main(["transcribe", str(tmp_path / "memo.m4a"), "--out", str(tmp_path / "out")]) == 0
+    details = pd.read_csv(tmp_path / "out/details/memo.csv")
+    assert words_in(tmp_path / "out/memo.csv") == "the liver is normal"
+    assert details["confidence"][:4].between(0.5, 1).all()
+    assert details["timestamp_start_word"][0] == pytest.approx(1, abs=0.06)
+
+
+def test_a_table_of_the_users_own_is_not_replaced(tmp_path, capsys):
+    soundfile.write(tmp_path / "worklist.wav", np.zeros(10), 8_000)
+    (tmp_path / "worklist.csv").write_text("id,image")
+    assert main(["transcribe", str(tmp_path / "worklist.wav"), "--out", str(tmp_path)]) == 1
+    assert "worklist.csv" in capsys.readouterr().err
+    assert (tmp_path / "worklist.csv").read_text() == "id,image"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,254 @@
+"""Lets the vocabulary respell what is no word, and tip a choice that the sound leaves open.
+
+A general recogniser writes "cardiomediastinyl" and "plural effusion". A listed word that sounds
+like what it wrote takes its place only if the recogniser itself finds it nearly as likely. A word
+of the vocabulary is never swapped for another, and no side, negation or number is touched.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from devices.speech.heard import Heard
+from devices.speech.likeness import SoundIndex, unlikeness
+from devices.speech.pronunciation import Phones, Pronouncer, english, is_in_use
+from devices.speech.terms import Terms
+from devices.speech.text import MARKS, NEGATIONS, SIDES, SPOKEN_AS, is_critical
+from protocols.speech import Vocabulary
+
+Texts = tuple[str, ...]
+Judge = Callable[[range, Texts, float], float]
+"""How much likelier the engine finds some texts than its own words at those places, as a log.
+
+It may give up, with −∞, once the answer is sure to be below its last argument.
+"""
+
+_LONGEST_RUN = 4
+_SHORTLIST = 6
+_LEAST_ALLOWANCE = 3.0
+_LEAD_PER_WORD_SAVED = 4.0
+_EVERYDAY_LETTERS = 7
+_DOUBTFUL = 0.4
+_RESPELT_CONFIDENCE = 0.8
+_OPPOSITE_PREFIXES = (
+    "hyper hypo in im ir de un non non- a an ab ad ex dis intra extra inter micro macro pre post "
+    "ante antero retro supra infra sub dextro levo endo exo"
+)
+_ENDINGS = ("", "s", "ed", "ing", "ly")
+_FIRST_HALF = re.compile(
+    "hyper|hypo|non|intra|extra|inter|micro|macro|pre|post|retro|supra|infra|sub|peri|para|cardio"
+    "|hemi|bi|multi|pseudo|air|end|[b-hj-z]|.*-.*"
+)
+
+
+class _Leeway(NamedTuple):
+    """How readily some words give way to listed ones."""
+
+    log_odds: float
+    """How much less likely those may be if they sound exactly alike."""
+    reach: float
+    """The `unlikeness` at which that has fallen to nothing."""
+    unjudged_reach: float = -1.0
+    """The most `unlikeness` where the engine cannot judge them."""
+
+
+_NONSENSE = _Leeway(24.0, 0.5, 0.15)
+_NONSENSE_IN_A_TERM = _Leeway(30.0, 0.5, 0.2)
+_NONSENSE_TO_EVERYDAY = _Leeway(12.0, 0.5)  # a wrong everyday word is harder to spot
+_WORD_IN_A_TERM = _Leeway(12.0, 0.5, 0.0)
+_WORDS_IN_A_TERM = _Leeway(14.0, 0.3)
+_RARE_WORD = _Leeway(12.0, 0.4)  # also for a word in place of a spoken mark
+_BROKEN_WORD = _Leeway(12.0, 0.15)
+_NONE = _Leeway(0.0, 1.0)
+_REACH = _NONSENSE.reach
+
+
+class _Change(NamedTuple):
+    lead: float
+    """By how much it won, as a log."""
+    places: range
+    texts: Texts
+    confidence: float
+
+
+class Respeller:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._terms = Terms(vocabulary)
+        self._pronouncer = Pronouncer(vocabulary)
+        words = sorted(word for word in self._terms.words if not is_critical(word))
+        ways = {word: self._pronouncer.variants(word) for word in words}
+        entries: list[tuple[Texts, Phones]] = [((w,), way) for w in words for way in ways[w]]
+        entries += [
+            (pair, ways[pair[0]][0] + ways[pair[1]][0])
+            for pair in sorted(self._terms.pairs)
+            if all(ways.get(word) for word in pair)
+        ]
+        self._sounds = {word: ways[word][0] for word in words if ways[word]}
+        self._followers: dict[str, list[str]] = {}
+        self._leaders: dict[str, list[str]] = {}
+        for first, second in self._terms.pairs:
+            if first in self._sounds and second in self._sounds:
+                self._followers.setdefault(first, []).append(second)
+                self._leaders.setdefault(second, []).append(first)
+        self._index = SoundIndex(entries)
+        self._unhyphenated = {word.replace("-", ""): word for word in words if "-" in word}
+        self._unhyphenated |= {word: word for word in words}
+        self._alike = lru_cache(maxsize=4096)(self._find_alike)
+
+    def respelt(self, heard: Sequence[Heard], judge: Judge | None = None) -> list[Heard]:
+        """With no judge, only nonsense and words that sound exactly like a term's are changed."""
+        changes: list[_Change] = []
+        for change in sorted(self._changes(heard, judge), key=lambda change: -change.lead):
+            if not any(set(change.places) & set(other.places) for other in changes):
+                changes.append(change)
+        words = list(heard)
+        for change in sorted(changes, key=lambda change: -change.places.start):
+            first, stop = change.places.start, change.places.stop
+            whole = replace(heard[first], end_s=heard[stop - 1].end_s, confidence=change.confidence)
+            words[first:stop] = whole.split(change.texts)
+        return [
+            replace(word, confidence=min(word.confidence, _DOUBTFUL))
+            if not self._is_word(word.text) or self._has_an_opposite_twin(word.text)
+            else word
+            for word in words
+        ]
+
+    def _changes(self, heard: Sequence[Heard], judge: Judge | None) -> Iterator[_Change]:
+        texts = ("", *(word.text for word in heard), "")
+        for places in _runs(heard):
+            run = texts[places.start + 1 : places.stop + 1]
+            before, after = texts[places.start], texts[places.stop + 1]
+            confidence = math.prod(heard[at].confidence for at in places)
+            if joined := self._joined(run):
+                yield _Change(math.inf, places, (joined,), confidence)
+                continue
+            # No rival can have more than the chance that is left over.
+            at_best = math.log((1 - confidence) / max(confidence, 1e-9) or 1e-300)
+            if at_best < -_NONSENSE_IN_A_TERM.log_odds or not self._is_open(run):
+                continue
+            for meant, distance in self._alike(run, self._partners(before, after)):
+                leeway = self._leeway(before, run, meant, after)
+                allowed = leeway.log_odds * (1 - distance / leeway.reach)
+                if allowed < max(_LEAST_ALLOWANCE, -at_best):
+                    continue
+                if judge:
+                    odds = judge(places, meant, -allowed)
+                else:
+                    odds = 0.0 if distance <= leeway.unjudged_reach else -math.inf
+                if odds > -allowed:
+                    sureness = _RESPELT_CONFIDENCE * (1 - distance / _REACH)
+                    lead = odds + allowed + _LEAD_PER_WORD_SAVED * (len(run) - len(meant))
+                    yield _Change(lead, places, meant, sureness)
+
+    def _joined(self, run: Texts) -> str | None:
+        """The listed word with the very same letters: "sub diaphragmatic", "bi rads"."""
+        if run[0] in self._terms.words and len(run) == 1:
+            return None
+        is_broken = _FIRST_HALF.fullmatch(run[0]) or not all(map(self._is_word, run))
+        return self._unhyphenated.get("".join(run).replace("-", "")) if is_broken else None
+
+    def _is_open(self, run: Texts) -> bool:
+        """Whether the vocabulary may have a say about these words."""
+        if any(pair in self._terms.pairs for pair in itertools.pairwise(run)):
+            return False
+        return len(run) > 1 or run[0] not in self._terms.words
+
+    def _leeway(self, before: str, run: Texts, meant: Texts, after: str) -> _Leeway:
+        def terms_with(texts: Texts) -> int:
+            return sum(p in self._terms.pairs for p in itertools.pairwise((before, *texts, after)))
+
+        gained = terms_with(meant) - terms_with(run)
+        if not all(map(self._is_word, run)):
+            if gained > 0 or self._terms.of_the_study.issuperset(meant):
+                return _NONSENSE_IN_A_TERM
+            is_everyday = all(len(t) <= _EVERYDAY_LETTERS and t in english() for t in meant)
+            return _NONSENSE_TO_EVERYDAY if is_everyday else _NONSENSE
+        if len(meant) > len(run) or gained < 0:
+            return _NONE
+        if not run[1:] and (meant[0] in SPOKEN_AS.values() or not is_in_use(run[0])):
+            return _WORD_IN_A_TERM if gained else _RARE_WORD
+        if gained:
+            return _WORDS_IN_A_TERM if run[1:] else _WORD_IN_A_TERM
+        return _BROKEN_WORD if len(meant) < len(run) else _NONE
+
+    def _partners(self, before: str, after: str) -> frozenset[str]:
+        """The words that would make a term with either neighbour."""
+        return frozenset((*self._followers.get(before, ()), *self._leaders.get(after, ())))
+
+    def _find_alike(self, run: Texts, partners: frozenset[str]) -> list[tuple[Texts, float]]:
+        """What the vocabulary has that sounds like these words and keeps their meaning."""
+        ways = [self._pronouncer.variants(text) for text in run]
+        if not all(ways):
+            return []
+        phones = sum((variants[0] for variants in ways), ())
+        found: dict[Texts, float] = {}
+        near = self._index.near(phones, _REACH, _SHORTLIST)
+        in_terms = [((word,), unlikeness(phones, self._sounds[word])) for word in sorted(partners)]
+        near += sorted(in_terms, key=lambda each: each[1])[:2]
+        barred_from = _REACH
+        for meant, distance in near:
+            if (
+                distance >= _REACH
+                or meant[0] == run[0]
+                or meant[-1] == run[-1]
+                or _reverses(run, meant)
+            ):
+                continue
+            if len(meant) >= len(run) and any(word in self._terms.words for word in run):
+                continue
+            sounds = sum((self._sounds[text] for text in meant), ())
+            # A word at the edge that adds nothing to the likeness would just be swallowed.
+            rests = (phones[len(ways[0][0]) :], phones[: -len(ways[-1][0])]) if run[1:] else ()
+            if any(unlikeness(rest, sounds) <= distance for rest in rests):
+                continue
+            # So would the "no" of "nonumothorax", and "mofocal" may have been "no focal".
+            fuller = (self._pronouncer.variants(word)[0] + sounds for word in NEGATIONS | SIDES)
+            hides_a_no = meant[0].startswith("non") and not run[0].startswith("non")
+            if hides_a_no or any(unlikeness(phones, other) < distance for other in fuller):
+                barred_from = min(barred_from, distance)
+            found.setdefault(meant, distance)
+        return [(meant, distance) for meant, distance in found.items() if distance < barred_from]
+
+    def _has_an_opposite_twin(self, text: str) -> bool:
+        """Engines are sure of "hyperinflated" where many accents say "hypoinflated"."""
+        stem = text.removeprefix("hyper").removeprefix("hypo")
+        return stem != text and {f"hyper{stem}", f"hypo{stem}"} <= self._terms.words
+
+    def _is_word(self, text: str) -> bool:
+        def is_known(part: str) -> bool:
+            stems = (part.removesuffix(ending) for ending in _ENDINGS)
+            return not part.isalpha() or any(
+                s in self._terms.words or s in english() for s in stems
+            )
+
+        return text in self._terms.words or is_critical(text) or all(map(is_known, text.split("-")))
+
+
+def _runs(heard: Sequence[Heard]) -> Iterator[range]:
+    """Each few words in a row that hold no mark, side, negation or number."""
+    for start in range(len(heard)):
+        for at in range(start, min(start + _LONGEST_RUN, len(heard))):
+            if heard[at].text in MARKS or is_critical(heard[at].text):
+                break
+            yield range(start, at + 1)
+
+
+def _reverses(run: Texts, meant: Texts) -> bool:
+    """Whether they differ by a prefix that turns a meaning round, as "hypo" and "hyper" do."""
+
+    def stems(texts: Texts) -> dict[str, str]:
+        return {
+            text.removeprefix(prefix): prefix.rstrip("-")
+            for text in texts
+            for prefix in ("", *_OPPOSITE_PREFIXES.split())
+            if text.startswith(prefix) and len(text) > len(prefix) + 3
+        }
+
+    old, new = stems(run), stems(meant)
+    return any(old[stem] != new[stem] for stem in old.keys() & new.keys())
