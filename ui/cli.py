@@ -22,7 +22,7 @@ from ui import commands, terminal
 ORDER_OF_WORK = (
     *("demo", "fetch", "init", "models", "check"),
     *("calibrate", "record", "status", "recover"),
-    *("qa", "replay", "verify", "lexicon", "forget"),
+    *("qa", "replay", "verify", "recognise", "lexicon", "forget"),
     *("import_", "analyze", "export"),
     *("preview", "fixations", "transcribe", "compare"),
 )
