@@ -1,4 +1,4 @@
-"""`transcribe` beside faster-whisper, with the same model, on model-written reports."""
+"""`transcribe` beside faster-whisper, with whisper-small.en, on model-written reports."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.speech import dictations
+from benchmarks.speech.spoken_reports import SHARED
 from benchmarks.speed.programs import command_row, peer
 from benchmarks.speed.table import Row
 from devices.speech.models import fetch_recogniser
@@ -17,9 +17,10 @@ from protocols.speech import SpeechSettings
 
 
 def rows(_inputs: Path, scratch: Path) -> Iterator[Row]:
-    model, path = fetch_recogniser(SpeechSettings()), scratch / "dictation.flac"
-    spoken = np.concatenate([sound for _, sound in dictations(None)])
+    model, path = fetch_recogniser(SpeechSettings(engine="whisper")), scratch / "dictation.flac"
+    files = sorted((SHARED / "data/dictations").glob("*.flac"))
+    spoken = np.concatenate([soundfile.read(file, dtype="int16")[0] for file in files])
     for size, seconds in ("30 seconds", 30), ("20 minutes", 1200):
         soundfile.write(path, np.resize(spoken, seconds * RATE_HZ), RATE_HZ)
-        beside = {"faster-whisper, with word times": peer("transcribe", model, path)}
+        beside = {"faster-whisper (small.en), with word times": peer("transcribe", model, path)}
         yield command_row("`transcribe`", size, ["transcribe", path, "--out", scratch], beside)

@@ -40,7 +40,7 @@ _LINKS_PER_FILE = 1000
 
 def rows(inputs: Path, scratch: Path) -> Iterator[Row]:
     yield command_row("`--help`", "", ["--help"], {"starting Python": [sys.executable, "-c", ""]})
-    model, sentence = fetch_recogniser(SpeechSettings()), scratch / "sentence.wav"
+    model, sentence = fetch_recogniser(SpeechSettings(engine="whisper")), scratch / "sentence.wav"
     soundfile.write(sentence, synthesise("There is a small left effusion.", RATE_HZ), RATE_HZ)
     loading = {"faster-whisper, on a sentence": peer("transcribe", model, sentence)}
     yield command_row("`models`", "already fetched", ["models"], loading)

@@ -27,7 +27,7 @@ from collector import open_session
 from devices.lsl.config import now_s
 from devices.speech.models import fetch_voice
 from devices.speech.voice import synthesise
-from protocols.events import RecogniserLoaded, ViewShown, WordsHeard
+from protocols.events import ViewShown, WordsHeard
 from protocols.streams import SOUND_RATE_HZ
 from tests.support.desk import Desk
 from tests.support.live import Recording, recording, wait_for
@@ -35,7 +35,6 @@ from tests.support.studies import DICTATION_ONLY, make_study
 
 MIDDLE_PX = 2100, 1300
 FRAMES, CASES, STARTS = 600, 7, 3
-LISTEN_S = 45
 _FRAME_S = 1 / 60
 _SWEEP = 12
 _SENTENCE = "The heart is mildly enlarged, and there is a small left pleural effusion."
@@ -54,8 +53,6 @@ def rows(inputs: Path, scratch: Path) -> Iterator[Row]:
                 contextlib.closing(Onlooker(environment)) as hand,
             ):
                 wait_for(lambda: live.events(WordsHeard), "the first words")
-                if size_px == USUAL_PX:
-                    yield words(live)
                 yield from frames(live, hand, size)
                 yield next_case(Desk(live, environment), hand, size)
                 live.process.terminate()
@@ -80,20 +77,6 @@ def first_screen(folder: Path, cases: int, environment: dict[str, str]) -> Row:
     also = f"{figure(waits_s[0], 2)} s if `check` was never run"
     job = f"`record` to the first screen, worst of {STARTS}"
     return Row(job, f"{cases:,} cases", max(waits_s[1:]), "s", {GOAL: 3}, also)
-
-
-def words(live: Recording) -> Row:
-    time.sleep(LISTEN_S)
-    zero_s, loaded_s = (
-        live.wait_for_step("dictation").time_s,
-        live.events(RecogniserLoaded)[0].time_s,
-    )
-    heard = [event for event in live.events(WordsHeard) if event.words]
-    said = [(zero_s + event.words[-1].end_s, event.time_s) for event in heard]
-    waits_s = [known_s - said_s for said_s, known_s in said if said_s > loaded_s]
-    median_s, p95_s = np.percentile(waits_s, (50, 95))
-    job, also = "Last word to the transcript, p95", f"median {figure(median_s, 2)}"
-    return Row(job, f"{len(waits_s)} sentences", p95_s, "s", {GOAL: 2}, also)
 
 
 def frames(live: Recording, hand: Onlooker, image: str) -> Iterator[Row]:
