@@ -127,7 +127,7 @@ class Assembler:
         self, story: ReadingStory, sound: AlignedSound
     ) -> tuple[list[Word] | None, list[Word]]:
         """The recogniser's words, or None if none could be run, and the corrected ones."""
-        from devices.speech.correction import retime
+        from devices.speech.editing.correction import retime
 
         heard: Sequence[Word] | None = story.words
         if heard is None and self._recognise:

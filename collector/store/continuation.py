@@ -181,7 +181,7 @@ def _is_of(resumed: ev.ReadingResumed, reading: Reading) -> bool:
 
 
 def _corrected(reading: Reading, text: str) -> tuple[Word, ...]:
-    from devices.speech.correction import retime
+    from devices.speech.editing.correction import retime
 
     study, sound = reading.session.study, reading.audio
     words = retime(

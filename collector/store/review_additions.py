@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 
 from collector.store.answer_tables import words_of
 from collector.store.reading import Reading
-from devices.speech.edits import runs
+from devices.speech.editing.edits import runs
 from devices.speech.text import MARKS
 from protocols.speech import Word
 

@@ -67,7 +67,7 @@ class Reviewer:
 
     def correct(self, reading: Reading, text: str) -> Entry:
         """Untouched words keep their times, and the others are found in the sound."""
-        from devices.speech.correction import retime
+        from devices.speech.editing.correction import retime
 
         clock, before = SoundClock.of(reading), reading.words
         times_s = word_times_s(before)
@@ -87,7 +87,7 @@ class Reviewer:
     def recognise(self, reading: Reading, engine: Engine) -> Entry | None:
         """Recognise its sound again, keeping people's edits. None if no word would change."""
         from devices.speech.dictation import transcribe
-        from devices.speech.merging import merged, taken_out
+        from devices.speech.editing.merging import merged, taken_out
 
         heard = transcribe(engine, reading.audio, SOUND_RATE_HZ)
         heard = with_times(heard, SoundClock.of(reading).timestamps_of(word_times_s(heard)))

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pocketsphinx import Decoder
 
-from devices.speech.pronunciation import Pronouncer
 from devices.speech.sound import RATE_HZ, Sound, levelled, to_pcm
 from devices.speech.text import SPOKEN_AS
+from devices.speech.vocabulary.pronunciation import Pronouncer
 from protocols.speech import Vocabulary
 
 Span = tuple[float, float]

@@ -29,7 +29,7 @@ def load_engine(
 
         return VoskEngine(folder, description, vocabulary, language)
     if settings.engine == "whisper":
-        from devices.speech.whisper_engine import WhisperEngine
+        from devices.speech.whisper.engine import WhisperEngine
 
         # CTranslate2's threads wait on each other, so one core is left to the viewer.
         threads = max(min(cores - 1, _MOST_THREADS), 1)

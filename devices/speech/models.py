@@ -172,8 +172,8 @@ def _install(folder: Path, build: Callable[[Path, Path], tuple[str, str]]) -> Pa
 def _convert(source: Path, target: Path, name: str, settings: SpeechSettings) -> None:
     from safetensors import SafetensorError
 
-    from devices.speech.conversion import convert_whisper
     from devices.speech.parakeet.conversion import convert_parakeet
+    from devices.speech.whisper.conversion import convert_whisper
 
     print(f"Converting {name} for this computer.", file=sys.stderr)
     try:

@@ -14,8 +14,8 @@ from piper.phonemize_espeak import ESPEAK_DATA_DIR
 from devices.paths import in_plain_letters
 from devices.speech.models import fetch_voice
 from devices.speech.numbers import sayings
-from devices.speech.pronunciation import Pronouncer
 from devices.speech.sound import Pcm, Sound, levelled, resampled, to_pcm
+from devices.speech.vocabulary.pronunciation import Pronouncer
 from protocols.speech import Vocabulary, Word
 
 _SENTENCE_PAUSE_S = 0.7
@@ -58,7 +58,7 @@ def speak_timed(words: Sequence[Word], duration_s: float, sample_rate_hz: float)
 def _phrases(words: Sequence[Word]) -> list[list[Word]]:
     phrases: list[list[Word]] = []
     for word in words:
-        if word.end_s <= word.start_s:
+        if word.end_s <= word.start_s or not word.was_said:
             continue
         if not phrases or word.start_s - phrases[-1][-1].end_s > _PHRASE_GAP_S:
             phrases.append([])

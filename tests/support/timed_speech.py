@@ -6,8 +6,8 @@ import numpy as np
 import soundfile
 
 from devices.speech.alignment import Aligner, Slot
-from devices.speech.correction import retime
-from devices.speech.edits import runs
+from devices.speech.editing.correction import retime
+from devices.speech.editing.edits import runs
 from devices.speech.sound import RATE_HZ, from_pcm
 from protocols.speech import Vocabulary, Word
 

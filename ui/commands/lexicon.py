@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     import tomlkit
 
     from collector.store.catalog import whole_sessions
-    from devices.speech.lexicon import propose
+    from devices.speech.vocabulary.lexicon import propose
     from protocols.load import STUDY_FILE, load_study
 
     sessions = whole_sessions(args.paths)

@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _differences(before: list[Word], after: list[Word]) -> str:
-    from devices.speech.edits import runs
+    from devices.speech.editing.edits import runs
 
     def quoted(words: list[Word], places: range) -> str:
         return '"' + " ".join(words[at].text for at in places) + '"' if places else "nothing"

@@ -14,9 +14,10 @@ from tokenizers import Tokenizer
 from devices.speech.heard import Heard
 from devices.speech.parakeet.decoding import Decoder, Step
 from devices.speech.parakeet.network import FRAME_S, Network
-from devices.speech.respelling import Respeller, Texts
 from devices.speech.sound import RATE_HZ, Sound, levelled
 from devices.speech.text import token_spans
+from devices.speech.vocabulary.respelling import Respeller
+from devices.speech.vocabulary.sound_alikes import Texts
 from protocols.speech import ENGLISH, Vocabulary
 
 _SPACE = "▁"

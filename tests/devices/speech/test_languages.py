@@ -7,8 +7,8 @@ import subprocess
 import pytest
 import soundfile
 
-from devices.speech.correction import retime
 from devices.speech.dictation import transcribe
+from devices.speech.editing.correction import retime
 from devices.speech.engines import load_engine
 from devices.speech.report import compose
 from devices.speech.text import as_text, parse

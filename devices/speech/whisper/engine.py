@@ -14,9 +14,9 @@ from rapidfuzz.distance import Indel
 from tokenizers import Tokenizer
 
 from devices.speech.heard import Heard
-from devices.speech.respelling import Respeller
 from devices.speech.sound import RATE_HZ, Sound, levelled
 from devices.speech.text import token_spans
+from devices.speech.vocabulary.respelling import Respeller
 from protocols.errors import UserError
 from protocols.speech import ENGLISH, Vocabulary
 

@@ -1,6 +1,6 @@
 import pytest
 
-from devices.speech.merging import merged, taken_out
+from devices.speech.editing.merging import merged, taken_out
 from devices.speech.text import MARKS, as_text
 from protocols.speech import Word
 

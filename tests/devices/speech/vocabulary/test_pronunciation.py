@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from devices.speech.pronunciation import Pronouncer, radiology_pronunciations
+from devices.speech.vocabulary.pronunciation import Pronouncer, radiology_pronunciations
 from protocols.speech import Vocabulary
 
 

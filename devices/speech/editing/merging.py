@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
-from devices.speech.edits import runs
+from devices.speech.editing.edits import runs
 from devices.speech.text import MARKS
 from protocols.speech import Word
 

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from devices.speech.pronunciation import Phones
+from devices.speech.vocabulary.pronunciation import Phones
 from protocols.speech import VOWELS
 
 T = TypeVar("T")

@@ -3,8 +3,8 @@ import pytest
 from devices.speech.heard import Heard
 from devices.speech.numbers import pieces
 from devices.speech.report import compose
-from devices.speech.respelling import Respeller
 from devices.speech.text import MARKS, is_critical, is_doubtful, said, tokens
+from devices.speech.vocabulary.respelling import Respeller
 from protocols.speech import Vocabulary, Word
 from tests.support.open_i import open_i_reports
 
@@ -56,6 +56,7 @@ def test_nothing_is_respelt_against_the_sound(respeller):
         "the cardiomediastinal silhouette is within normal limits",
         "known right pneumothorax",
         "the white lung is clear",
+        "diabetic coma",
         "prior lumpectomy",
         "scoliotic changes",
         "may represent residua",

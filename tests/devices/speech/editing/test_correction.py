@@ -4,7 +4,7 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from devices.speech.correction import retime
+from devices.speech.editing.correction import retime
 from devices.speech.sound import RATE_HZ
 from devices.speech.text import MARKS, as_text, parse, tokens
 from protocols.speech import Vocabulary, Word

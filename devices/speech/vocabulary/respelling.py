@@ -12,17 +12,15 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from devices.speech.heard import Heard
-from devices.speech.likeness import SoundIndex, unlikeness
-from devices.speech.pronunciation import Phones, Pronouncer, english, is_in_use
-from devices.speech.terms import Terms
-from devices.speech.text import MARKS, NEGATIONS, SIDES, SPOKEN_AS, is_critical
+from devices.speech.text import MARKS, SPOKEN_AS, is_critical
+from devices.speech.vocabulary.pronunciation import Pronouncer, english, is_in_use
+from devices.speech.vocabulary.sound_alikes import REACH, SoundAlikes, Texts
+from devices.speech.vocabulary.terms import Terms
 from protocols.speech import Vocabulary
 
-Texts = tuple[str, ...]
 Judge = Callable[[range, Texts, float], float]
 """How much likelier the engine finds some texts than its own words at those places, as a log.
 
@@ -30,16 +28,11 @@ It may give up, with −∞, once the answer is sure to be below its last argume
 """
 
 _LONGEST_RUN = 4
-_SHORTLIST = 6
 _LEAST_ALLOWANCE = 3.0
 _LEAD_PER_WORD_SAVED = 4.0
 _EVERYDAY_LETTERS = 7
 _DOUBTFUL = 0.4
 _RESPELT_CONFIDENCE = 0.8
-_OPPOSITE_PREFIXES = (
-    "hyper hypo in im ir de un non non- a an ab ad ex dis intra extra inter micro macro pre post "
-    "ante antero retro supra infra sub dextro levo endo exo"
-)
 _ENDINGS = ("", "s", "ed", "ing", "ly")
 _FIRST_HALF = re.compile(
     "hyper|hypo|non|intra|extra|inter|micro|macro|pre|post|retro|supra|infra|sub|peri|para|cardio"
@@ -63,10 +56,10 @@ _NONSENSE_IN_A_TERM = _Leeway(30.0, 0.5, 0.2)
 _NONSENSE_TO_EVERYDAY = _Leeway(12.0, 0.5)  # a wrong everyday word is harder to spot
 _WORD_IN_A_TERM = _Leeway(12.0, 0.5, 0.0)
 _WORDS_IN_A_TERM = _Leeway(14.0, 0.3)
-_RARE_WORD = _Leeway(12.0, 0.4)  # also for a word in place of a spoken mark
+_RARE_WORD = _Leeway(12.0, 0.4)
+_WORD_TO_MARK = _Leeway(6.0, 0.4)
 _BROKEN_WORD = _Leeway(12.0, 0.15)
 _NONE = _Leeway(0.0, 1.0)
-_REACH = _NONSENSE.reach
 
 
 class _Change(NamedTuple):
@@ -80,26 +73,10 @@ class _Change(NamedTuple):
 class Respeller:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._terms = Terms(vocabulary)
-        self._pronouncer = Pronouncer(vocabulary)
+        self._alikes = SoundAlikes(self._terms, Pronouncer(vocabulary))
         words = sorted(word for word in self._terms.words if not is_critical(word))
-        ways = {word: self._pronouncer.variants(word) for word in words}
-        entries: list[tuple[Texts, Phones]] = [((w,), way) for w in words for way in ways[w]]
-        entries += [
-            (pair, ways[pair[0]][0] + ways[pair[1]][0])
-            for pair in sorted(self._terms.pairs)
-            if all(ways.get(word) for word in pair)
-        ]
-        self._sounds = {word: ways[word][0] for word in words if ways[word]}
-        self._followers: dict[str, list[str]] = {}
-        self._leaders: dict[str, list[str]] = {}
-        for first, second in self._terms.pairs:
-            if first in self._sounds and second in self._sounds:
-                self._followers.setdefault(first, []).append(second)
-                self._leaders.setdefault(second, []).append(first)
-        self._index = SoundIndex(entries)
         self._unhyphenated = {word.replace("-", ""): word for word in words if "-" in word}
         self._unhyphenated |= {word: word for word in words}
-        self._alike = lru_cache(maxsize=4096)(self._find_alike)
 
     def respelt(self, heard: Sequence[Heard], judge: Judge | None = None) -> list[Heard]:
         """With no judge, only nonsense and words that sound exactly like a term's are changed."""
@@ -132,7 +109,7 @@ class Respeller:
             at_best = math.log((1 - confidence) / max(confidence, 1e-9) or 1e-300)
             if at_best < -_NONSENSE_IN_A_TERM.log_odds or not self._is_open(run):
                 continue
-            for meant, distance in self._alike(run, self._partners(before, after)):
+            for meant, distance in self._alikes.of(before, run, after):
                 leeway = self._leeway(before, run, meant, after)
                 allowed = leeway.log_odds * (1 - distance / leeway.reach)
                 if allowed < max(_LEAST_ALLOWANCE, -at_best):
@@ -142,7 +119,7 @@ class Respeller:
                 else:
                     odds = 0.0 if distance <= leeway.unjudged_reach else -math.inf
                 if odds > -allowed:
-                    sureness = _RESPELT_CONFIDENCE * (1 - distance / _REACH)
+                    sureness = _RESPELT_CONFIDENCE * (1 - distance / REACH)
                     lead = odds + allowed + _LEAD_PER_WORD_SAVED * (len(run) - len(meant))
                     yield _Change(lead, places, meant, sureness)
 
@@ -171,49 +148,13 @@ class Respeller:
             return _NONSENSE_TO_EVERYDAY if is_everyday else _NONSENSE
         if len(meant) > len(run) or gained < 0:
             return _NONE
-        if not run[1:] and (meant[0] in SPOKEN_AS.values() or not is_in_use(run[0])):
+        if not run[1:] and not is_in_use(run[0]):
             return _WORD_IN_A_TERM if gained else _RARE_WORD
+        if meant[0] in SPOKEN_AS.values():
+            return _WORD_TO_MARK
         if gained:
             return _WORDS_IN_A_TERM if run[1:] else _WORD_IN_A_TERM
         return _BROKEN_WORD if len(meant) < len(run) else _NONE
-
-    def _partners(self, before: str, after: str) -> frozenset[str]:
-        """The words that would make a term with either neighbour."""
-        return frozenset((*self._followers.get(before, ()), *self._leaders.get(after, ())))
-
-    def _find_alike(self, run: Texts, partners: frozenset[str]) -> list[tuple[Texts, float]]:
-        """What the vocabulary has that sounds like these words and keeps their meaning."""
-        ways = [self._pronouncer.variants(text) for text in run]
-        if not all(ways):
-            return []
-        phones = sum((variants[0] for variants in ways), ())
-        found: dict[Texts, float] = {}
-        near = self._index.near(phones, _REACH, _SHORTLIST)
-        in_terms = [((word,), unlikeness(phones, self._sounds[word])) for word in sorted(partners)]
-        near += sorted(in_terms, key=lambda each: each[1])[:2]
-        barred_from = _REACH
-        for meant, distance in near:
-            if (
-                distance >= _REACH
-                or meant[0] == run[0]
-                or meant[-1] == run[-1]
-                or _reverses(run, meant)
-            ):
-                continue
-            if len(meant) >= len(run) and any(word in self._terms.words for word in run):
-                continue
-            sounds = sum((self._sounds[text] for text in meant), ())
-            # A word at the edge that adds nothing to the likeness would just be swallowed.
-            rests = (phones[len(ways[0][0]) :], phones[: -len(ways[-1][0])]) if run[1:] else ()
-            if any(unlikeness(rest, sounds) <= distance for rest in rests):
-                continue
-            # So would the "no" of "nonumothorax", and "mofocal" may have been "no focal".
-            fuller = (self._pronouncer.variants(word)[0] + sounds for word in NEGATIONS | SIDES)
-            hides_a_no = meant[0].startswith("non") and not run[0].startswith("non")
-            if hides_a_no or any(unlikeness(phones, other) < distance for other in fuller):
-                barred_from = min(barred_from, distance)
-            found.setdefault(meant, distance)
-        return [(meant, distance) for meant, distance in found.items() if distance < barred_from]
 
     def _has_an_opposite_twin(self, text: str) -> bool:
         """Engines are sure of "hyperinflated" where many accents say "hypoinflated"."""
@@ -237,18 +178,3 @@ def _runs(heard: Sequence[Heard]) -> Iterator[range]:
             if heard[at].text in MARKS or is_critical(heard[at].text):
                 break
             yield range(start, at + 1)
-
-
-def _reverses(run: Texts, meant: Texts) -> bool:
-    """Whether they differ by a prefix that turns a meaning round, as "hypo" and "hyper" do."""
-
-    def stems(texts: Texts) -> dict[str, str]:
-        return {
-            text.removeprefix(prefix): prefix.rstrip("-")
-            for text in texts
-            for prefix in ("", *_OPPOSITE_PREFIXES.split())
-            if text.startswith(prefix) and len(text) > len(prefix) + 3
-        }
-
-    old, new = stems(run), stems(meant)
-    return any(old[stem] != new[stem] for stem in old.keys() & new.keys())

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from devices.speech.edits import runs
-from devices.speech.terms import Terms
+from devices.speech.editing.edits import runs
 from devices.speech.text import MARKS, is_critical
+from devices.speech.vocabulary.terms import Terms
 from protocols.speech import Vocabulary, Word
 
 Texts = tuple[str, ...]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from devices.speech.alignment import UNLIKELY, Aligner, Slot, Span, slot_for
-from devices.speech.edits import Run, runs
+from devices.speech.editing.edits import Run, runs
 from devices.speech.heard import shared_out
 from devices.speech.sound import RATE_HZ, Pcm, from_pcm, resampled
 from devices.speech.text import MARKS, as_text, parse

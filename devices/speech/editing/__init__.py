@@ -1,0 +1,1 @@
+"""People's edits of a report: finding them, timing them and keeping them."""

@@ -1,0 +1,1 @@
+"""OpenAI's Whisper recogniser, on CTranslate2."""
