@@ -43,5 +43,5 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         except (av.FFmpegError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise UserError(
-                f"{path}: cannot be read as sound ({cause}). Copy it again, or save it as WAV."
+                f"{path}: cannot be read as sound ({cause}). Copy it again, if you can."
             ) from error

@@ -7,14 +7,17 @@ DIR/details/<name>.csv, which adds each word's confidence and marks speech that 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from protocols.errors import UserError
+from protocols.errors import UserError, describe_os_error
+from protocols.mistakes import raise_all
 from ui.speech_flags import add_speech_flags, speech_settings
 
 if TYPE_CHECKING:
     from devices.speech.heard import Engine
+    from devices.speech.sound import Pcm
     from protocols.speech import Word
 
 _DETAILS = "details"
@@ -47,19 +50,21 @@ def run(args: argparse.Namespace) -> None:
     from protocols.speech import ENGLISH, Vocabulary
     from protocols.tables import write_table
 
-    durations_s = _check(args.audio)
+    problems: list[str] = []
+    if not (durations_s := _readable(args.audio, problems)):
+        raise_all(problems)
     settings = speech_settings(args, args.study)
     study = load_study(args.study) if args.study else None
     language = args.language or (study.language if study else ENGLISH)
     settings.require_language(language)
     with output_folder(args.out, "table") as outputs:
-        for path in args.audio:
+        for path in durations_s:
             outputs.require_free(args.out / f"{path.stem}.csv")
             outputs.require_free(args.out / _DETAILS / f"{path.stem}.csv")
         fetch_recogniser(settings)
         engine = load_engine(settings, study.vocabulary if study else Vocabulary(), language)
         for path, duration_s in tqdm(durations_s.items(), unit="file", disable=None):
-            words, table = _words(engine, path, duration_s), args.out / f"{path.stem}.csv"
+            words, table = _words(engine, path, duration_s, problems), args.out / f"{path.stem}.csv"
             said = to_frame(words_table([word for word in words if word.was_said]))
             for target, rows in (
                 (table, said[list(REFLACX_WORDS)]),
@@ -73,26 +78,45 @@ def run(args: argparse.Namespace) -> None:
                         f"{path}: the speech from {word.start_s:.1f} to {word.end_s:.1f} s "
                         "got no words. Listen to it."
                     )
+    raise_all(problems)
 
 
-def _check(paths: list[Path]) -> dict[Path, float | None]:
-    """Each file's length. A bad one is found before the model loads, not an hour into the run."""
+def _readable(paths: list[Path], problems: list[str]) -> dict[Path, float | None]:
+    """The length of each file that has sound. What is wrong with the others joins `problems`."""
     from devices.audio.sound_file import sound_duration_s
 
     by_stem: dict[str, Path] = {}
     for path in paths:
         if (other := by_stem.setdefault(path.stem.casefold(), path)) != path:
             raise UserError(f"{other} and {path} would both become {path.stem}.csv. Rename one.")
-    return {path: sound_duration_s(path) for path in paths}
+    durations_s = {}
+    for path in paths:
+        try:
+            durations_s[path] = sound_duration_s(path)
+        except UserError as error:
+            problems.append(str(error))
+        except OSError as error:
+            problems.append(describe_os_error(error))
+    return durations_s
 
 
-def _words(engine: Engine, path: Path, duration_s: float | None) -> list[Word]:
+def _words(engine: Engine, path: Path, duration_s: float | None, problems: list[str]) -> list[Word]:
+    """Those before the damage, if the file is damaged."""
     from tqdm import tqdm
 
     from devices.audio.sound_file import sound_pieces
     from devices.speech.dictation import transcribe_pieces
     from devices.speech.sound import RATE_HZ
 
-    seconds, total = sound_pieces(path, RATE_HZ), duration_s and int(duration_s) + 1
-    shown = tqdm(seconds, path.name, total, leave=False, unit="s", disable=None)
+    def seconds() -> Iterator[Pcm]:
+        read_s = 0.0
+        try:
+            for second in sound_pieces(path, RATE_HZ):
+                read_s += len(second) / RATE_HZ
+                yield second
+        except UserError as error:
+            problems.append(f"{error} Its table has only the first {read_s:.0f} s.")
+
+    total = duration_s and int(duration_s) + 1
+    shown = tqdm(seconds(), path.name, total, leave=False, unit="s", disable=None)
     return transcribe_pieces(engine, shown, RATE_HZ)

@@ -52,6 +52,20 @@ def test_a_phones_m4a_is_read_and_confidences_are_kept_beside_the_table(tmp_path
     assert details["timestamp_start_word"][0] == pytest.approx(1, abs=0.06)
 
 
+def test_bad_files_are_all_named_and_cost_no_other_words(tmp_path, capsys):
+    speech = np.pad(synthesise("The liver is normal.", 16_000), (0, 80_000))
+    for name in ("cut.wav", "whole.wav"):
+        soundfile.write(tmp_path / name, np.stack([speech, speech], axis=1), 16_000)
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "cut.wav").read_bytes()[: 44 + 4096 * 64 + 2])
+    (tmp_path / "notes.m4a").write_text("not sound")
+    files = [str(tmp_path / name) for name in ("notes.m4a", "cut.wav", "gone.wav", "whole.wav")]
+    assert main(["transcribe", *files, "--out", str(tmp_path / "out")]) == 1
+    told = capsys.readouterr().err
+    assert all(text in told for text in ("notes.m4a: ", "gone.wav: ", "only the first 4 s"))
+    tables = [tmp_path / "out" / name for name in ("cut.csv", "whole.csv")]
+    assert [*map(words_in, tables)] == ["the liver is normal"] * 2
+
+
 def test_a_table_of_the_users_own_is_not_replaced(tmp_path, capsys):
     soundfile.write(tmp_path / "worklist.wav", np.zeros(10), 8_000)
     (tmp_path / "worklist.csv").write_text("id,image")
