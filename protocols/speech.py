@@ -75,15 +75,16 @@ class SpeechSettings(Model):
 
     def require_language(self, language: str) -> None:
         """Refuses a model that is known not to speak it, which would write nonsense in silence."""
+        is_european = language in PARAKEET_LANGUAGES.split()
         knows = {
-            "parakeet": language in PARAKEET_LANGUAGES.split(),
+            "parakeet": is_european,
             "whisper": language == ENGLISH or not self.model.endswith(".en"),
         }
         if not knows.get(self.engine, True):
+            other = DEFAULT_MODELS["parakeet"] if is_european else "openai/whisper-small"
             raise UserError(
-                f'The speech model "{self.model}" does not know the study\'s language, '
-                f'"{language}". Correct language in study.toml, or set model = '
-                '"openai/whisper-small" under [speech] in rig.toml.'
+                f'The speech model "{self.model}" does not know the language "{language}". Check '
+                f'that this is a code such as de or es, or name the model "{other}".'
             )
 
 

@@ -85,7 +85,10 @@ class Reviewer:
         return self.save(reading, Transcript(reading_id=reading.id, words=tuple(words)))
 
     def recognise(self, reading: Reading, engine: Engine) -> Entry | None:
-        """Recognise its sound again, keeping people's edits. None if no word would change."""
+        """Recognise its sound again, keeping people's edits.
+
+        None if no word would change, or if a reviewer has undone this very result.
+        """
         from devices.speech.dictation import transcribe
         from devices.speech.editing.merging import merged, taken_out
 
@@ -99,7 +102,16 @@ class Reviewer:
                 edits.append((current, list(change.words)))
             current = list(change.words)
         words = tuple(merged(current, taken_out(edits), heard))
-        if [word.text for word in words] == [word.text for word in current]:
+        review = reading.session.review
+        undone = (
+            c for entry in review.entries if entry.number in review.undone for c in entry.changes
+        )
+        refused = [
+            c.words for c in undone if isinstance(c, Recognition) and c.reading_id == reading.id
+        ]
+        if [word.text for word in words] in (
+            [w.text for w in each] for each in (current, *refused)
+        ):
             return None
         change = Recognition(reading_id=reading.id, words=words, recogniser=engine.description)
         return self.save(reading, change)

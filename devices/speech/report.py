@@ -60,7 +60,9 @@ def compose(heard: Sequence[Word], vocabulary: Vocabulary, language: str = ENGLI
             report.obey(action)
         elif word.text in MARKS:
             is_stray = is_english and at and texts[at - 1] in _CANNOT_END
-            if word.text in "/()" or not is_stray:
+            if word.text == "," and not is_english:
+                report.obey(",")  # with no aligner, a spoken comma that the engine wrote is unknown
+            elif word.text in "/()" or not is_stray:
                 report.guess(word.text)
         elif is_english and report.is_between_sentences() and _is_heading(words, at):
             report.add_heading(word)

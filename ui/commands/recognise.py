@@ -7,14 +7,18 @@ undo. The session files stay as they are.
 from __future__ import annotations
 
 import argparse
+import functools
 import getpass
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ui.speech_flags import add_speech_flags, speech_settings
 
 if TYPE_CHECKING:
+    from collector.store.session import Session
+    from devices.speech.heard import Engine
     from protocols.speech import Word
 
 
@@ -30,38 +34,51 @@ def run(args: argparse.Namespace) -> int:
 
     from collector.store.catalog import open_sessions
     from collector.store.reviewer import Reviewer
-    from devices.speech.engines import load_engine
-    from devices.speech.heard import Engine
-    from devices.speech.models import fetch_recogniser
-    from protocols.load import STUDY_FILE, load_study
 
     catalog = open_sessions(args.paths)
     for message in catalog.messages:
         print(message, file=sys.stderr)
-    folders = [path for path in args.paths if (path / STUDY_FILE).is_file()]
-    # A study's file has the terms that were added since its sessions were recorded.
-    studies = {study.name: study for study in map(load_study, folders)}
-    settings = speech_settings(args, folders[0] if folders else None)
     reviewer = Reviewer((args.reviewer or "").strip() or getpass.getuser())
     readings = [reading for session in catalog.sessions for reading in session.readings]
-    engine: Engine | None = None
+    engine_for = _engines(args)
     changed = silent = 0
     for reading in tqdm(readings, unit="reading", disable=None):
         if not reading.audio.any():
             silent += 1
             continue
-        study = studies.get(reading.session.study.name, reading.session.study)
-        if not engine or (engine.vocabulary, engine.language) != (study.vocabulary, study.language):
-            settings.require_language(study.language)
-            fetch_recogniser(settings)
-            engine = load_engine(settings, study.vocabulary, study.language)
         before = reading.words
-        if reviewer.recognise(reading, engine):
+        if reviewer.recognise(reading, engine_for(reading.session)):
             changed += 1
-            tqdm.write(f"{reading.id}: {_differences(before, reading.words)}")
+            whose = f"{reading.id} ({reading.session.reader}, case {reading.trial.case.id})"
+            tqdm.write(f"{whose}: {_differences(before, reading.words)}")
     same = len(readings) - changed - silent
-    print(f"Reports changed: {changed}. The same as before: {same}. With no sound: {silent}.")
+    print(f"Reports changed: {changed}. Left as they were: {same}. With no sound: {silent}.")
     return int(catalog.incomplete)
+
+
+def _engines(args: argparse.Namespace) -> Callable[[Session], Engine]:
+    """A session gets what its study's files say today, which may have terms that it lacked."""
+    from tqdm import tqdm
+
+    from devices.speech.engines import load_engine
+    from devices.speech.models import fetch_recogniser
+    from protocols.load import RIG_FILE, STUDY_FILE, load_study
+    from protocols.speech import SpeechSettings, Vocabulary
+
+    @functools.lru_cache(maxsize=2)
+    def load(settings: SpeechSettings, vocabulary_json: str, language: str) -> Engine:
+        settings.require_language(language)
+        fetch_recogniser(settings)
+        tqdm.write(f"Recognising with {settings.model}.")
+        return load_engine(settings, Vocabulary.model_validate_json(vocabulary_json), language)
+
+    def engine_for(session: Session) -> Engine:
+        folder = session.study_folder
+        study = load_study(folder) if (folder / STUDY_FILE).is_file() else session.study
+        settings = speech_settings(args, folder if (folder / RIG_FILE).is_file() else None)
+        return load(settings, study.vocabulary.model_dump_json(), study.language)
+
+    return engine_for
 
 
 def _differences(before: list[Word], after: list[Word]) -> str:

@@ -40,6 +40,7 @@ def spoken(text, language):
     [
         ("de", "kein Erguss Komma kein Ödem Punkt das Herz", "Kein Erguss, kein Ödem. Das Herz"),
         ("de", "an diesem Punkt Absatz er hat um 1,5 cm", "An diesem Punkt\n\nEr hat um 1,5 cm"),
+        ("de", "frei , das Herz , Punkt", "Frei, das Herz."),
         ("de", "Textbaustein Normal", "Kein Befund."),
         ("es", "paciente en coma punto y coma no colon punto", "Paciente en coma; no colon."),
         ("es", "derrame no . hay", "Derrame no. Hay"),

@@ -59,10 +59,19 @@ def test_a_lost_sentence_comes_back_and_corrections_stay_until_it_is_undone(
     assert (entry.who, str(entry.changes[0])[:26]) == ("ana", "Recognised again by nvidia")
 
     assert main(["recognise", str(tmp_path)]) == 0
-    assert "Reports changed: 0. The same as before: 1." in capsys.readouterr().out
+    assert "Reports changed: 0. Left as they were: 1." in capsys.readouterr().out
     Reviewer("ana").undo(reading)
+    assert main(["recognise", str(path)]) == 0
     assert open_session(path).readings[0].transcription == signed
     assert path.read_bytes() == before
+
+
+def test_a_session_that_is_named_by_its_file_gets_its_studys_new_vocabulary(tmp_path, sentences):
+    path = recorded(tmp_path, sentences[0], [])
+    with (tmp_path / "study.toml").open("a") as study:
+        study.write('\n[vocabulary.replacements]\nsurgeon = "team"\n')
+    assert main(["recognise", str(path)]) == 0
+    assert "with the team" in open_session(path).readings[0].transcription
 
 
 def test_speech_with_no_words_is_named_by_qa_and_is_no_word_of_an_export(
