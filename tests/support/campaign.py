@@ -18,7 +18,13 @@ from collector.store.verify import verify
 from devices.lsl.config import now_s
 from devices.speech.models import fetch_voice
 from devices.speech.voice import synthesise
-from protocols.events import StepStarted, TroubleBegan, TroubleEnded
+from protocols.events import (
+    ProcessStarted,
+    RecogniserLoaded,
+    StepStarted,
+    TroubleBegan,
+    TroubleEnded,
+)
 from tests.support.live import SMALL_SPEECH, recording, wait_for
 from tests.support.studies import DICTATION_ONLY, make_study, readingroom, write_script
 
@@ -109,6 +115,12 @@ class Campaign:
 
     def _strike(self, live, role, hang):
         victim = live.worker(role)
+        if hang and role == "speech":  # one that is loading its model is given minutes
+            (started,) = (e for e in live.events(ProcessStarted) if e.pid == victim.pid)
+            wait_for(
+                lambda: [e for e in live.events(RecogniserLoaded) if e.time_s > started.time_s],
+                "the model",
+            )
         time.sleep(self.random.uniform(0, 3))
         fault = Fault(role, now_s(), hang)
         victim.send_signal(signal.SIGSTOP if hang else signal.SIGKILL)
