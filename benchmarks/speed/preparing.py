@@ -43,7 +43,6 @@ def rows(inputs: Path, scratch: Path) -> Iterator[Row]:
     model, sentence = fetch_recogniser(SpeechSettings(engine="whisper")), scratch / "sentence.wav"
     soundfile.write(sentence, synthesise("There is a small left effusion.", RATE_HZ), RATE_HZ)
     loading = {"faster-whisper, on a sentence": peer("transcribe", model, sentence)}
-    yield command_row("`models`", "already fetched", ["models"], loading)
     yield from fetching(scratch)
     for count in (20, 3000):
         yield from checking(scratch, chest(inputs, USUAL_PX), count, "images")

@@ -102,8 +102,8 @@ class Respeller:
             run = texts[places.start + 1 : places.stop + 1]
             before, after = texts[places.start], texts[places.stop + 1]
             confidence = math.prod(heard[at].confidence for at in places)
-            if joined := self._joined(run):
-                yield _Change(math.inf, places, (joined,), confidence)
+            if respaced := self._respaced(run):
+                yield _Change(math.inf, places, respaced, confidence)
                 continue
             # No rival can have more than the chance that is left over.
             at_best = math.log((1 - confidence) / max(confidence, 1e-9) or 1e-300)
@@ -123,12 +123,16 @@ class Respeller:
                     lead = odds + allowed + _LEAD_PER_WORD_SAVED * (len(run) - len(meant))
                     yield _Change(lead, places, meant, sureness)
 
-    def _joined(self, run: Texts) -> str | None:
-        """The listed word with the very same letters: "sub diaphragmatic", "bi rads"."""
+    def _respaced(self, run: Texts) -> Texts:
+        """Listed words with the very same letters: "sub diaphragmatic", "bi rads", "nofocal"."""
         if run[0] in self._terms.words and len(run) == 1:
-            return None
-        is_broken = _FIRST_HALF.fullmatch(run[0]) or not all(map(self._is_word, run))
-        return self._unhyphenated.get("".join(run).replace("-", "")) if is_broken else None
+            return ()
+        letters, has_nonsense = "".join(run).replace("-", ""), not all(map(self._is_word, run))
+        if letters in self._unhyphenated and (has_nonsense or _FIRST_HALF.fullmatch(run[0])):
+            return (self._unhyphenated[letters],)
+        rest = letters.removeprefix("no")
+        hides_a_no = has_nonsense and len(run) == 1 and len(rest) > 3 and rest in self._terms.words
+        return ("no", rest) if hides_a_no else ()
 
     def _is_open(self, run: Texts) -> bool:
         """Whether the vocabulary may have a say about these words."""
@@ -157,7 +161,9 @@ class Respeller:
         return _BROKEN_WORD if len(meant) < len(run) else _NONE
 
     def _has_an_opposite_twin(self, text: str) -> bool:
-        """Engines are sure of "hyperinflated" where many accents say "hypoinflated"."""
+        """Engines can be sure of "hyper" for "hypo", and of "isn't normal" for "is normal"."""
+        if text.endswith("n't"):
+            return True
         stem = text.removeprefix("hyper").removeprefix("hypo")
         return stem != text and {f"hyper{stem}", f"hypo{stem}"} <= self._terms.words
 

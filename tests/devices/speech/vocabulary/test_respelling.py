@@ -36,6 +36,7 @@ def texts(words):
         ("no plural effusion", "no pleural effusion"),
         ("the cardiomedistinal silhouette", "the cardiomediastinal silhouette"),
         ("no pneumophorax", "no pneumothorax"),
+        ("nofocal consolidation", "no focal consolidation"),
         ("sub diaphragmatic gas", "subdiaphragmatic gas"),
         ("the quillonn test", "the quillon test"),
     ],
@@ -74,9 +75,13 @@ def test_no_finding_side_or_negation_changes_however_open_the_sound(respeller, h
 
 
 def test_nonsense_and_a_word_with_an_opposite_twin_are_doubtful(respeller):
-    heard = respelt(respeller, "the zorblefrag lungs are hyperinflated", confidence=1)
+    heard = respelt(respeller, "the zorblefrag lungs aren't hyperinflated", confidence=1)
     words = [Word(text=w.text, start_s=0, end_s=1, confidence=w.confidence) for w in heard]
-    assert [word.text for word in words if is_doubtful(word)] == ["zorblefrag", "hyperinflated"]
+    assert [word.text for word in words if is_doubtful(word)] == [
+        "zorblefrag",
+        "aren't",
+        "hyperinflated",
+    ]
 
 
 def test_respelt_words_keep_the_time_of_those_that_they_replace(respeller):
