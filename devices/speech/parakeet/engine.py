@@ -15,13 +15,14 @@ from devices.speech.heard import Heard
 from devices.speech.parakeet.decoding import Decoder, Step
 from devices.speech.parakeet.network import FRAME_S, Network
 from devices.speech.sound import RATE_HZ, Sound, levelled
-from devices.speech.text import token_spans
+from devices.speech.text import MARKS, token_spans
 from devices.speech.vocabulary.respelling import Respeller
 from devices.speech.vocabulary.sound_alikes import Texts
 from protocols.speech import ENGLISH, Vocabulary
 
 _SPACE = "▁"
 _PAUSE_AFTER_S = 0.4
+_NOISE_BELOW = 0.35
 _INSISTING = -3.0
 """What writing nothing costs at each turn, as a log, in speech that was passed over."""
 _TOKENS_AFTER = 2
@@ -58,6 +59,8 @@ class ParakeetEngine:
         decoder = Decoder(self._network, frames)
         steps = decoder.read(np.append(self._barred, _INSISTING * insist))
         words, places = self._words(steps)
+        if all(word.confidence < _NOISE_BELOW for word in words if word.text not in MARKS):
+            return []  # a noise that fooled the voice detector, which the model takes for "yeah"
         if self._respeller is None:
             return words
         tokens = tuple(step.token for step in steps)
