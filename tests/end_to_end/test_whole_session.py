@@ -101,7 +101,8 @@ def test_three_cases_keep_every_sample_once_and_in_order(
             reading.fixations["xmin_shown_from_image"].max() > 0
             or reading.fixations["ymin_shown_from_image"].max() > 0
         )
-        assert fuzz.ratio(" ".join(word.text for word in reading.raw_words), text) > 85
+        said = (word.text for word in reading.raw_words if word.end_s > word.start_s)
+        assert fuzz.ratio(" ".join(said), text) > 85
         assert {name: value for name, value in reading.labels.items() if value} == {
             "Atelectasis": 4,
             "Consolidation": 4,

@@ -20,7 +20,7 @@ class Curtain(QWidget):
         self, window: QWidget, stop: Callable[[], None], go_on: Callable[[], None]
     ) -> None:
         super().__init__(window)
-        self.heading, self.text = text_label(scale=1.6), text_label()
+        self.heading, self.message = text_label(scale=1.6), text_label()
         self.stop_button = button("Stop for now", stop)
         self.go_on_button = button("Go on reading", go_on)
         self.go_on_button.leads_on = True
@@ -36,7 +36,7 @@ class Curtain(QWidget):
         column.setSpacing(em)
         column.addStrut(_TEXT_WIDTH_EM * em)
         column.addStretch(1)
-        for label in (self.heading, self.text):
+        for label in (self.heading, self.message):
             label.setMaximumWidth(_TEXT_WIDTH_EM * em)
             column.addWidget(label)
         column.addLayout(row)
@@ -56,7 +56,7 @@ class Curtain(QWidget):
         assert window
         self.heading.setText(heading)
         self.setAccessibleName(heading)
-        self.text.setText(text)
+        self.message.setText(text)
         self.go_on_button.setVisible(asks)
         monitor = window.screen()
         self.resize(window.size().boundedTo(monitor.size()) if monitor else window.size())

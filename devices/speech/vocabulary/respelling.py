@@ -100,7 +100,9 @@ class Respeller:
         texts = ("", *(word.text for word in heard), "")
         for places in _runs(heard):
             run = texts[places.start + 1 : places.stop + 1]
-            before, after = texts[places.start], texts[places.stop + 1]
+            # An engine puts commas even into a term that it does not know.
+            before = next(text for text in texts[places.start :: -1] if text != ",")
+            after = next(text for text in texts[places.stop + 1 :] if text != ",")
             confidence = math.prod(heard[at].confidence for at in places)
             if respaced := self._respaced(run):
                 yield _Change(math.inf, places, respaced, confidence)

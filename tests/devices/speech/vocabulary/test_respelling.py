@@ -37,6 +37,7 @@ def texts(words):
         ("the cardiomedistinal silhouette", "the cardiomediastinal silhouette"),
         ("no pneumophorax", "no pneumothorax"),
         ("nofocal consolidation", "no focal consolidation"),
+        ("no plural , effusion", "no pleural , effusion"),
         ("sub diaphragmatic gas", "subdiaphragmatic gas"),
         ("the quillonn test", "the quillon test"),
     ],

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -139,7 +141,10 @@ def test_an_import_shows_whatever_it_has(session, views):
 
 
 def test_a_missing_or_changed_image_is_said_so_and_gaze_still_shows(session, tmp_path):
-    reading = open_session(session.path, tmp_path).readings[0]
+    # Away from its study, through whose worklist the image would be found.
+    alone = tmp_path / "elsewhere/copy"
+    alone.mkdir(parents=True)
+    reading = open_session(shutil.copy(session.path, alone), alone).readings[0]
     original, path = session.readings[0], reading.image_path()
 
     def shown():
